@@ -1,0 +1,1 @@
+//! What the benchmarks share. Each is a program under `src/bin/`.

@@ -1,0 +1,1 @@
+//! Internal to tine: verdicts and their evidence.

@@ -1,0 +1,1 @@
+//! Internal to tine: FSP trees to networks and properties.

@@ -1,0 +1,1 @@
+//! Internal to tine: FLTL formulas and their automata.

@@ -1,0 +1,1 @@
+//! Internal to tine: transition systems, networks of them, and the product search.

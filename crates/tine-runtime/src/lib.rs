@@ -1,0 +1,1 @@
+//! A Linda tuple space, a supervisor-worker farm and resource allocators.

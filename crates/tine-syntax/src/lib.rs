@@ -1,0 +1,1 @@
+//! Internal to tine: FSP text to a lossless tree.

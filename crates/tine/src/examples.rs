@@ -1,0 +1,36 @@
+//! The models that ship inside the program.
+
+pub(crate) struct Example {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub text: &'static str,
+}
+
+macro_rules! examples {
+    ($($name:literal: $summary:literal,)*) => {
+        &[$(Example {
+            name: $name,
+            summary: $summary,
+            text: include_str!(concat!("../models/", $name, ".lts")),
+        }),*]
+    };
+}
+
+pub(crate) const EXAMPLES: &[Example] = examples! {
+    "naive": "philosophers who all take the right fork first, and deadlock",
+    "asymmetric": "odd and even philosophers take their forks in opposite orders",
+    "asymmetric-queued": "the same, with a queue at each fork",
+    "lehmann-rabin": "philosophers who toss a coin for the first fork",
+    "lehmann-rabin-keep": "the same, but they keep the first fork, and deadlock",
+    "lehmann-rabin-keep-polling": "they keep it and poll for the second: no deadlock, no meals",
+    "courteous": "Lehmann and Rabin's philosophers, who give way to a hungry neighbour",
+    "hygienic": "Chandy and Misra's clean and dirty forks",
+    "hygienic-cyclic": "the same, started with a cycle of precedence",
+    "tuple-space": "a Linda tuple space that counts tuples by tag",
+    "supervisor-worker-deadlock": "a supervisor and workers whose stop rule deadlocks",
+    "supervisor-worker": "a supervisor and workers that stop on a stop task",
+};
+
+pub(crate) fn find(name: &str) -> Option<&'static Example> {
+    EXAMPLES.iter().find(|example| example.name == name)
+}
