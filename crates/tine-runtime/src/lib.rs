@@ -1,1 +1,3 @@
 //! A Linda tuple space, a supervisor-worker farm and resource allocators.
+
+pub mod record;
