@@ -1,0 +1,187 @@
+//! States and transitions, with actions known by number alone.
+
+use bytemuck::{Pod, Zeroable};
+
+/// A state of one [`Graph`], or ERROR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct StateId(pub u32);
+
+impl StateId {
+    pub const INITIAL: StateId = StateId(0);
+    /// A destination, not a state: it is never counted and nothing leaves it.
+    pub const ERROR: StateId = StateId(u32::MAX);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    pub fn is_error(self) -> bool {
+        self == StateId::ERROR
+    }
+}
+
+/// An action of one [`Graph`]. Its owner gives the meaning: a label in an [`Lts`](crate::Lts), a
+/// rule in a [`Product`](crate::Product).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct ActionId(pub u32);
+
+impl ActionId {
+    /// The silent action of an [`Lts`](crate::Lts).
+    pub const TAU: ActionId = ActionId(0);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(C)]
+pub struct Edge {
+    pub action: ActionId,
+    pub target: StateId,
+}
+
+/// At least one state, of which the first is initial. A state's edges are distinct and sorted by
+/// action.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Graph {
+    /// State `s` owns `edges[first[s]..first[s + 1]]`.
+    first: Vec<u32>,
+    edges: Vec<Edge>,
+    end: Option<StateId>,
+}
+
+impl Graph {
+    /// From edges that are already distinct and in order.
+    pub(crate) fn from_rows(first: Vec<u32>, edges: Vec<Edge>) -> Graph {
+        Graph { first, edges, end: None }
+    }
+
+    pub fn state_count(&self) -> usize {
+        self.first.len() - 1
+    }
+
+    pub fn states(&self) -> impl DoubleEndedIterator<Item = StateId> + ExactSizeIterator + use<> {
+        (0..self.state_count() as u32).map(StateId)
+    }
+
+    /// The END state, which has no edges.
+    pub fn end(&self) -> Option<StateId> {
+        self.end
+    }
+
+    /// Every edge, in the order of their sources.
+    pub fn all_edges(&self) -> &[Edge] {
+        &self.edges
+    }
+
+    /// Where a state's edges lie in [`Self::all_edges`].
+    #[inline]
+    pub fn edge_range(&self, state: StateId) -> std::ops::Range<usize> {
+        self.first[state.index()] as usize..self.first[state.index() + 1] as usize
+    }
+
+    #[inline]
+    pub fn edges(&self, state: StateId) -> &[Edge] {
+        &self.edges[self.edge_range(state)]
+    }
+
+    #[inline]
+    pub fn edges_on(&self, state: StateId, action: ActionId) -> &[Edge] {
+        let edges = self.edges(state);
+        let rest = &edges[edges.partition_point(|edge| edge.action < action)..];
+        &rest[..rest.iter().take_while(|edge| edge.action == action).count()]
+    }
+
+    pub fn can_fail(&self) -> bool {
+        self.edges.iter().any(|edge| edge.target.is_error())
+    }
+
+    /// Replaces each edge by one for each of `actions(its action)`. States keep their numbers.
+    pub fn map_actions<I>(&self, mut actions: impl FnMut(ActionId) -> I) -> Graph
+    where
+        I: IntoIterator<Item = ActionId>,
+    {
+        let mut builder = GraphBuilder::new();
+        for state in self.states() {
+            for edge in self.edges(state) {
+                for action in actions(edge.action) {
+                    builder.edge(action, edge.target);
+                }
+            }
+            builder.close_state();
+        }
+        builder.finish(self.end)
+    }
+
+    /// The part that `start` reaches, numbered breadth-first, and each of its states' old number.
+    pub fn reachable_from(&self, start: StateId) -> (Graph, Vec<StateId>) {
+        let mut renumbered = vec![None; self.state_count()];
+        renumbered[start.index()] = Some(StateId::INITIAL);
+        let mut old = vec![start];
+        let mut builder = GraphBuilder::new();
+        while let Some(&state) = old.get(builder.state_count()) {
+            for &Edge { action, target } in self.edges(state) {
+                let target = match renumbered.get_mut(target.index()) {
+                    None => StateId::ERROR,
+                    Some(new) => *new.get_or_insert_with(|| {
+                        old.push(target);
+                        StateId(old.len() as u32 - 1)
+                    }),
+                };
+                builder.edge(action, target);
+            }
+            builder.close_state();
+        }
+        (builder.finish(self.end.and_then(|end| renumbered[end.index()])), old)
+    }
+}
+
+/// Makes a [`Graph`] one state at a time, in the order of their numbers.
+#[derive(Debug)]
+pub struct GraphBuilder {
+    first: Vec<u32>,
+    edges: Vec<Edge>,
+    open: Vec<Edge>,
+}
+
+impl Default for GraphBuilder {
+    fn default() -> Self {
+        GraphBuilder { first: vec![0], edges: Vec::new(), open: Vec::new() }
+    }
+}
+
+impl GraphBuilder {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// How many states are closed, which is the number of the open one.
+    pub fn state_count(&self) -> usize {
+        self.first.len() - 1
+    }
+
+    pub fn edge_count(&self) -> usize {
+        self.edges.len()
+    }
+
+    /// Adds an edge to the open state, in any order. Equal edges become one.
+    #[inline]
+    pub fn edge(&mut self, action: ActionId, target: StateId) {
+        self.open.push(Edge { action, target });
+    }
+
+    pub fn close_state(&mut self) {
+        self.open.sort_unstable();
+        self.open.dedup();
+        self.edges.append(&mut self.open);
+        self.first.push(self.edges.len() as u32);
+    }
+
+    pub fn finish(self, end: Option<StateId>) -> Graph {
+        debug_assert!(self.state_count() > 0 && self.open.is_empty());
+        Graph { first: self.first, edges: self.edges, end }
+    }
+}

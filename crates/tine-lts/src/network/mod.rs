@@ -1,0 +1,207 @@
+//! A system as a flat list of small graphs, and the rules by which they move together.
+//!
+//! A [`Rule`] is a synchronisation vector: it names one action of each participant. Labelling,
+//! sharing, relabelling and hiding only rewrite rules, so instances share their graph, and a hidden
+//! step still knows its name and who takes part. A rule is also a *move* in the sense of fairness:
+//! a scheduler picks the rule, and its several outcomes, if it has them, are a coin.
+
+mod build;
+mod operators;
+mod roster;
+mod step;
+
+use std::fmt::Debug;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use roster::{Member, ProcessId, Roster};
+pub use step::Step;
+
+use crate::{ActionId, Graph, Label, Product, StateId};
+
+#[derive(Clone, Debug, Default)]
+pub struct Network {
+    pub components: Vec<Component>,
+    /// Several rules may have one label, and a rule may be one that can never fire.
+    pub rules: Vec<Rule>,
+    /// Whether a state with no step, in which each component that has an END is in it, is END and
+    /// not a deadlock. Some component has an END if so.
+    pub can_end: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ComponentId(pub u32);
+
+impl ComponentId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RuleId(pub u32);
+
+impl RuleId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// In a product, and so in a built component, the actions are the rules.
+impl From<ActionId> for RuleId {
+    fn from(action: ActionId) -> RuleId {
+        RuleId(action.0)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Component {
+    /// Only states that it can reach on its own.
+    pub graph: Arc<Graph>,
+    /// The labels put before it with `:`, outermost first: `phil.1`.
+    pub prefix: Option<Label>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Process(Arc<Process>),
+    /// A composite that had to be built first. Its graph's actions are the inner network's rules.
+    Built(Arc<Built>),
+}
+
+/// A primitive process, or a composite that a reduction has made into one.
+#[derive(Clone, Debug)]
+pub struct Process {
+    /// As referred to, with any arguments: `TUPLE(task)`.
+    pub name: String,
+    pub role: Role,
+    /// It is what `minimal`, `deterministic` or `property` left of a composite, so fairness cannot
+    /// see the processes in it.
+    pub fused: bool,
+    pub source: Option<Arc<dyn Source>>,
+}
+
+impl Process {
+    pub fn new(name: impl Into<String>, role: Role) -> Process {
+        Process { name: name.into(), role, fused: false, source: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Ordinary,
+    /// A `property` process. It never blocks and is owed no fairness.
+    Property,
+    /// A fluent or a formula's monitor, added by the checker. Like a property, but no part of the
+    /// user's system.
+    Observer,
+}
+
+/// Where a process's states were written.
+pub trait Source: Debug + Send + Sync {
+    fn place(&self, state: StateId) -> Place;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The local process that the state is, or lies within: `TUPLE[0]`.
+    pub name: String,
+    /// Whether the state is that local process itself, and not partway through its actions.
+    pub at_start: bool,
+    /// Bytes of the model's text: what the process does next.
+    pub span: Range<u32>,
+}
+
+/// What a built component remembers of the composite that it was.
+#[derive(Debug)]
+pub struct Built {
+    pub network: Network,
+    product: Product,
+    /// For each state of the component, that of the product. They differ where ENDs were merged.
+    origins: Vec<StateId>,
+}
+
+impl Built {
+    /// The inner network's state in a state of the component.
+    pub fn state(&self, state: StateId) -> Vec<StateId> {
+        self.product.state(self.origins[state.index()])
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rule {
+    /// Its name; if it is hidden, the one that it had then. A process's own taus are named `tau`.
+    pub label: Label,
+    pub visibility: Visibility,
+    /// At least one, in the order of the components. Each must have an edge on its action.
+    pub parts: Vec<Part>,
+    /// Priority: it cannot fire in a state where a rule that does not yield can.
+    pub yields: bool,
+}
+
+impl Rule {
+    /// Its label in the finished LTS, which counts and safety traces speak of; `None` for tau.
+    pub fn final_label(&self) -> Option<&Label> {
+        (self.visibility == Visibility::Visible).then_some(&self.label)
+    }
+
+    /// Its label as progress properties and formulas see it; `None` for tau.
+    pub fn observed_label(&self) -> Option<&Label> {
+        (self.visibility != Visibility::Internal).then_some(&self.label)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    Visible,
+    /// Hidden by the network's own outermost `\` or `@`.
+    Hidden,
+    /// Hidden within a process or a nested composite.
+    Internal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Part {
+    pub component: ComponentId,
+    pub action: ActionId,
+}
+
+impl Network {
+    pub fn graph(&self, component: ComponentId) -> &Graph {
+        &self.components[component.index()].graph
+    }
+
+    pub fn rule(&self, rule: RuleId) -> &Rule {
+        &self.rules[rule.index()]
+    }
+
+    pub fn component_ids(&self) -> impl DoubleEndedIterator<Item = ComponentId> + use<> {
+        (0..self.components.len() as u32).map(ComponentId)
+    }
+
+    pub fn rule_ids(&self) -> impl DoubleEndedIterator<Item = RuleId> + use<> {
+        (0..self.rules.len() as u32).map(RuleId)
+    }
+
+    /// The finished LTS's alphabet, sorted.
+    pub fn alphabet(&self) -> Vec<Label> {
+        sorted(self.rules.iter().filter_map(Rule::final_label))
+    }
+
+    /// The alphabet before the network's own hiding, sorted.
+    pub fn observed_alphabet(&self) -> Vec<Label> {
+        sorted(self.rules.iter().filter_map(Rule::observed_label))
+    }
+
+    pub fn has_priority(&self) -> bool {
+        self.rules.iter().any(|rule| rule.yields) && self.rules.iter().any(|rule| !rule.yields)
+    }
+}
+
+fn sorted<'a>(labels: impl Iterator<Item = &'a Label>) -> Vec<Label> {
+    let mut labels: Vec<_> = labels.cloned().collect();
+    labels.sort_unstable();
+    labels.dedup();
+    labels
+}

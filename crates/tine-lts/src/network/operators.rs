@@ -1,0 +1,203 @@
+//! FSP's operators on networks. None of them explores a product.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use super::{Component, ComponentId, Kind, Network, Part, Process, Role, Rule, RuleId, Visibility};
+use crate::{ActionId, Graph, Label, Limit, Lts};
+
+/// Composites that each give one name to several actions multiply the rules of that name.
+const MOST_RULES_OF_ONE_LABEL: usize = 1 << 20;
+
+impl Network {
+    /// The network of one process. All of its states must be reachable.
+    pub fn of_process(lts: Lts, process: Process) -> Network {
+        let rule = |label, visibility, action| Rule {
+            label,
+            visibility,
+            parts: vec![Part { component: ComponentId(0), action }],
+            yields: false,
+        };
+        let mut rules = Vec::new();
+        if lts.graph.all_edges().iter().any(|edge| edge.action == ActionId::TAU) {
+            rules.push(rule("tau".into(), Visibility::Internal, ActionId::TAU));
+        }
+        for (action, label) in lts.actions() {
+            rules.push(rule(label.clone(), Visibility::Visible, action));
+        }
+        let can_end = lts.graph.end().is_some();
+        let kind = Kind::Process(Arc::new(process));
+        let components = vec![Component { graph: Arc::new(lts.graph), prefix: None, kind }];
+        Network { components, rules, can_end }
+    }
+
+    /// Whether it means the same flat, as an operand, as it would if it were built first.
+    /// Priority looks at the operand alone, and so does the judgement of what is END.
+    pub fn can_stay_flat(&self) -> bool {
+        !self.has_priority()
+            && (self.components.len() == 1
+                || self.components.iter().all(|component| component.graph.end().is_none()))
+    }
+
+    /// `A || B || ...`. Each operand stands for one LTS, and must satisfy [`Self::can_stay_flat`].
+    pub fn parallel(operands: Vec<Network>) -> Result<Network, Limit> {
+        let can_end = ends_together(&operands);
+        let mut components = Vec::new();
+        // For each rule to be, and each operand that takes part in it, that operand's candidates.
+        let mut meetings: Vec<Vec<(usize, Vec<Rule>)>> = Vec::new();
+        let mut meeting_of: HashMap<Label, usize> = HashMap::default();
+        for (operand, mut network) in operands.into_iter().enumerate() {
+            debug_assert!(network.can_stay_flat());
+            for mut rule in network.rules {
+                rule.yields = false;
+                for part in &mut rule.parts {
+                    part.component.0 += components.len() as u32;
+                }
+                let mut meeting = meetings.len();
+                if rule.visibility == Visibility::Visible {
+                    meeting = *meeting_of.entry(rule.label.clone()).or_insert(meeting);
+                } else {
+                    rule.visibility = Visibility::Internal;
+                }
+                match meetings.get_mut(meeting) {
+                    None => meetings.push(vec![(operand, vec![rule])]),
+                    Some(sides) => match sides.last_mut() {
+                        Some((last, candidates)) if *last == operand => candidates.push(rule),
+                        _ => sides.push((operand, vec![rule])),
+                    },
+                }
+            }
+            components.append(&mut network.components);
+        }
+        let mut rules = Vec::with_capacity(meetings.len());
+        for sides in meetings {
+            join(sides.into_iter().map(|(_, candidates)| candidates).collect(), &mut rules)?;
+        }
+        Ok(Network { components, rules, can_end })
+    }
+
+    /// `label:P`.
+    pub fn prefix(&mut self, label: &str) {
+        for rule in &mut self.rules {
+            // Hidden rules are renamed too, so that an explanation can tell instances apart.
+            if &*rule.label != "tau" {
+                rule.label = format!("{label}.{}", rule.label).into();
+            }
+        }
+        for component in &mut self.components {
+            component.prefix = Some(match &component.prefix {
+                Some(inner) => format!("{label}.{inner}").into(),
+                None => label.into(),
+            });
+        }
+    }
+
+    /// Sharing and relabelling: gives each visible label its new names, of which it needs at least
+    /// one. It renames the network as one LTS, so labels that merge do not synchronise.
+    pub fn rename(&mut self, mut names: impl FnMut(&Label) -> Vec<Label>) {
+        for rule in std::mem::take(&mut self.rules) {
+            if rule.visibility == Visibility::Visible {
+                let labels = names(&rule.label).into_iter().unique();
+                self.rules.extend(labels.map(|label| Rule { label, ..rule.clone() }));
+            } else {
+                self.rules.push(rule);
+            }
+        }
+        self.merge_namesakes_of_one_process();
+    }
+
+    /// Within one process, transitions with one label are one move, however they came by it.
+    fn merge_namesakes_of_one_process(&mut self) {
+        let [Component { graph, kind: Kind::Process(_), .. }] = &mut self.components[..] else {
+            return;
+        };
+        if self.rules.iter().filter_map(Rule::final_label).all_unique() {
+            return;
+        }
+        let mut images: HashMap<ActionId, Vec<ActionId>> = HashMap::default();
+        let mut action_of: HashMap<Label, ActionId> = HashMap::default();
+        for mut rule in std::mem::take(&mut self.rules) {
+            let fresh = ActionId(self.rules.len() as u32 + 1);
+            let action = match rule.final_label() {
+                Some(label) => *action_of.entry(label.clone()).or_insert(fresh),
+                None => fresh,
+            };
+            images.entry(rule.parts[0].action).or_default().push(action);
+            if action == fresh {
+                rule.parts[0].action = action;
+                self.rules.push(rule);
+            }
+        }
+        *graph = Arc::new(
+            graph.map_actions(|action| images.get(&action).into_iter().flatten().copied()),
+        );
+    }
+
+    /// `\` and `@`.
+    pub fn hide(&mut self, mut hidden: impl FnMut(&Label) -> bool) {
+        for rule in &mut self.rules {
+            if rule.visibility == Visibility::Visible && hidden(&rule.label) {
+                rule.visibility = Visibility::Hidden;
+            }
+        }
+    }
+
+    /// `<<` and `>>`, before hiding. `preferred` is asked about each label, and `None` for tau.
+    pub fn prioritise(&mut self, mut preferred: impl FnMut(Option<&Label>) -> bool) {
+        for rule in &mut self.rules {
+            rule.yields = !preferred(rule.final_label());
+        }
+    }
+
+    /// Adds an observer, which follows each rule that `action` gives an action for. Every state of
+    /// its graph must have exactly one edge on each such action.
+    pub fn observe(
+        &mut self,
+        name: &str,
+        graph: Graph,
+        mut action: impl FnMut(RuleId, &Rule) -> Option<ActionId>,
+    ) -> ComponentId {
+        let component = ComponentId(self.components.len() as u32);
+        let kind = Kind::Process(Arc::new(Process::new(name, Role::Observer)));
+        self.components.push(Component { graph: Arc::new(graph), prefix: None, kind });
+        for (id, rule) in (0..).map(RuleId).zip(&mut self.rules) {
+            if let Some(action) = action(id, rule) {
+                rule.parts.push(Part { component, action });
+            }
+        }
+        component
+    }
+}
+
+/// Some operand has an END, and those that have one cover the alphabets of those that have none.
+fn ends_together(operands: &[Network]) -> bool {
+    let labels = |can_end| {
+        let chosen = operands.iter().filter(move |operand| operand.can_end == can_end);
+        chosen.flat_map(|operand| operand.rules.iter().filter_map(Rule::final_label))
+    };
+    let covered: HashSet<_> = labels(true).collect();
+    operands.iter().any(|operand| operand.can_end)
+        && labels(false).all(|label| covered.contains(label))
+}
+
+/// Adds a rule for each way to pick one candidate from every side.
+fn join(mut sides: Vec<Vec<Rule>>, rules: &mut Vec<Rule>) -> Result<(), Limit> {
+    if let [only] = &mut sides[..] {
+        rules.append(only);
+        return Ok(());
+    }
+    let ways = sides.iter().fold(1usize, |ways, side| ways.saturating_mul(side.len()));
+    let Rule { label, visibility, .. } = &sides[0][0];
+    if ways > MOST_RULES_OF_ONE_LABEL {
+        return Err(Limit::Size(format!(
+            "`{label}` stands for more than {MOST_RULES_OF_ONE_LABEL} combinations of actions"
+        )));
+    }
+    for picks in sides.iter().multi_cartesian_product() {
+        let parts = picks.iter().flat_map(|rule| &rule.parts).copied().collect();
+        rules.push(Rule { label: label.clone(), visibility: *visibility, parts, yields: false });
+    }
+    Ok(())
+}
