@@ -1,0 +1,50 @@
+//! The kinds of fairness under which a liveness assert is judged.
+
+use std::fmt;
+
+/// Which runs count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Fairness {
+    /// Every run.
+    None,
+    /// Those in which a process that stays enabled moves.
+    Weak,
+    /// Those in which a process that is enabled again and again moves.
+    Strong,
+    /// Almost every run, when coins fall at random and a weakly fair adversary picks the moves.
+    Probabilistic,
+    /// Almost every run, when moves and coins are all random.
+    #[default]
+    Choice,
+}
+
+impl Fairness {
+    pub const ALL: [Fairness; 5] =
+        [Self::None, Self::Weak, Self::Strong, Self::Probabilistic, Self::Choice];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Weak => "weak",
+            Self::Strong => "strong",
+            Self::Probabilistic => "probabilistic",
+            Self::Choice => "choice",
+        }
+    }
+
+    /// Whether coins fall at random, and not as the scheduler likes.
+    pub fn has_chance(self) -> bool {
+        matches!(self, Self::Probabilistic | Self::Choice)
+    }
+
+    /// Whether all that holds under `self` holds under `other`.
+    pub fn implies(self, other: Fairness) -> bool {
+        self <= other && (self, other) != (Self::Strong, Self::Probabilistic)
+    }
+}
+
+impl fmt::Display for Fairness {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
