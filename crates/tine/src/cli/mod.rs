@@ -1,7 +1,9 @@
 //! The `tine` program: a module for each command.
 
+mod demo;
 mod example;
 mod exit;
+mod graph_file;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -21,12 +23,14 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Example(example::Args),
+    Demo(demo::Args),
 }
 
 /// Runs the program. Not part of the library's interface.
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Example(args) => example::run(args),
+        Command::Demo(args) => demo::run(args),
     };
     outcome.unwrap_or_else(|error| complain(&error)).into()
 }

@@ -1,0 +1,37 @@
+//! Resource allocators: the dining philosophers' algorithms, on any conflict graph.
+//!
+//! Say which clients conflict, or which resources each one needs. A client then acquires all
+//! that it needs in one call, with no lock order to keep to.
+//!
+//! ```
+//! use std::time::Duration;
+//! use tine_runtime::allocate::{Allocator, Graph};
+//!
+//! let allocator = Allocator::new(Graph::from_resources([
+//!     ("backup", vec!["database", "disk"]),
+//!     ("migrate", vec!["database"]),
+//!     ("rotate-logs", vec!["disk"]),
+//! ])?);
+//! let (backup, migrate) = (allocator.client("backup")?, allocator.client("migrate")?);
+//!
+//! let guard = backup.acquire();
+//! assert!(migrate.acquire_timeout(Duration::from_millis(1)).is_none());
+//! drop(guard);
+//! assert!(migrate.try_acquire().is_some());
+//! # Ok::<(), tine_runtime::allocate::GraphError>(())
+//! ```
+
+mod algorithm;
+mod allocator;
+mod arbiter;
+#[doc(hidden)]
+pub mod dinner;
+mod graph;
+#[doc(hidden)]
+pub mod machine;
+mod snapshot;
+
+pub use algorithm::Algorithm;
+pub use allocator::{Allocator, AllocatorBuilder, Client, Guard};
+pub use graph::{Graph, GraphError};
+pub use snapshot::{Activity, ClientState, ForkState, Snapshot};
