@@ -1,7 +1,9 @@
 //! FLTL formulas as the user wrote them, with quantifiers and references expanded.
 
+use std::fmt;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use tine_lts::Label;
 
 /// True from an action of `on` until one of `off`.
@@ -13,6 +15,18 @@ pub struct Fluent {
     /// Disjoint from `on`.
     pub off: Vec<Label>,
     pub initially: bool,
+}
+
+impl Fluent {
+    /// The value that an action gives it, if it gives one.
+    pub fn effect(&self, label: &Label) -> Option<bool> {
+        if self.on.contains(label) { Some(true) } else { self.off.contains(label).then_some(false) }
+    }
+
+    /// The actions that take it from its initial value.
+    pub fn first_changes(&self) -> &[Label] {
+        if self.initially { &self.off } else { &self.on }
+    }
 }
 
 /// Judged on the steps of a run, taus included. Position 0 is just after the first step.
@@ -53,6 +67,105 @@ impl Formula {
             Not(f) | Next(f) | Always(f) | Eventually(f) | Instance(_, f) => vec![f],
             All(terms) | Any(terms) => terms.iter().collect(),
             Implies(f, g) | Iff(f, g) | Until(f, g) | WeakUntil(f, g) => vec![f, g],
+        }
+    }
+
+    /// Visits it and everything in it, in written order.
+    fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Formula)) {
+        visitor(self);
+        self.parts().into_iter().for_each(|part| part.visit(visitor));
+    }
+
+    /// Its fluents, each once, in written order.
+    pub fn fluents(&self) -> Vec<Arc<Fluent>> {
+        let mut fluents = Vec::new();
+        self.visit(&mut |part| {
+            if let Formula::Fluent(fluent) = part {
+                fluents.push(fluent);
+            }
+        });
+        fluents.into_iter().unique_by(|fluent| &fluent.name).cloned().collect()
+    }
+
+    /// Its action propositions, each once, in written order.
+    pub fn action_sets(&self) -> Vec<&[Label]> {
+        let mut sets = Vec::new();
+        self.visit(&mut |part| {
+            if let Formula::Actions(labels) = part {
+                sets.push(&labels[..]);
+            }
+        });
+        sets.into_iter().unique().collect()
+    }
+
+    /// The actions that it and its fluents name, sorted.
+    pub fn alphabet(&self) -> Vec<Label> {
+        let fluents = self.fluents();
+        let changes = fluents.iter().flat_map(|fluent| fluent.on.iter().chain(&fluent.off));
+        self.action_sets().into_iter().flatten().chain(changes).sorted().dedup().cloned().collect()
+    }
+
+    /// Whether no `U` and no `<>` is left once negations are pushed inward.
+    pub fn is_safety(&self) -> bool {
+        !self.promises().0
+    }
+
+    /// Whether it, and whether its negation, promises that something will come.
+    fn promises(&self) -> (bool, bool) {
+        use Formula::*;
+        let inner: Vec<_> = self.parts().into_iter().map(Formula::promises).collect();
+        let (plain, negated) = (inner.iter().any(|p| p.0), inner.iter().any(|p| p.1));
+        match self {
+            Not(_) => (negated, plain),
+            Implies(..) => (inner[0].1 || inner[1].0, inner[0].0 || inner[1].1),
+            Iff(..) => (plain || negated, plain || negated),
+            Eventually(_) | Until(..) => (true, negated),
+            Always(_) | WeakUntil(..) => (plain, true),
+            _ => (plain, negated),
+        }
+    }
+
+    /// Its operators and propositions, counted as if each `<->` were written as two `->`.
+    pub fn size(&self) -> usize {
+        let inner = self.parts().into_iter().map(Formula::size).fold(1, usize::saturating_add);
+        if matches!(self, Formula::Iff(..)) { inner.saturating_mul(2) } else { inner }
+    }
+}
+
+impl std::ops::Not for Formula {
+    type Output = Formula;
+
+    fn not(self) -> Formula {
+        match self {
+            Formula::Not(inner) => *inner,
+            other => Formula::Not(Box::new(other)),
+        }
+    }
+}
+
+/// In FLTL's notation, with labels and fluents in dotted form.
+impl fmt::Display for Formula {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use Formula::*;
+        match self {
+            Constant(value) => write!(out, "rigid {}", u8::from(*value)),
+            Fluent(fluent) => out.write_str(&fluent.name),
+            Actions(labels) if labels.len() == 1 => out.write_str(&labels[0]),
+            Actions(labels) => write!(out, "{{{}}}", labels.iter().format(", ")),
+            All(terms) | Any(terms) if terms.len() == 1 => terms[0].fmt(out),
+            All(terms) if terms.is_empty() => Constant(true).fmt(out),
+            Any(terms) if terms.is_empty() => Constant(false).fmt(out),
+            All(terms) => write!(out, "({})", terms.iter().format(" && ")),
+            Any(terms) => write!(out, "({})", terms.iter().format(" || ")),
+            Not(f) => write!(out, "!{f}"),
+            Next(f) => write!(out, "X {f}"),
+            Always(f) => write!(out, "[]{f}"),
+            Eventually(f) => write!(out, "<>{f}"),
+            Implies(f, g) => write!(out, "({f} -> {g})"),
+            Iff(f, g) => write!(out, "({f} <-> {g})"),
+            Until(f, g) => write!(out, "({f} U {g})"),
+            WeakUntil(f, g) => write!(out, "({f} W {g})"),
+            Instance(_, f) => f.fmt(out),
         }
     }
 }

@@ -1,9 +1,36 @@
 //! Internal to tine: FLTL formulas and their automata.
+//!
+//! A [`Formula`] splits into [`Conjunct`]s. A safety conjunct is judged by a [`Pattern`] or a
+//! [`SafetyMonitor`]; any other by the [`Case`]s in which a run can break it. Automata never hold
+//! symbolic labels: they are unfolded on the [`Letter`]s that a system's steps really spell.
 
+mod buchi;
+mod case;
+mod conjunct;
+mod evaluate;
 mod fairness;
 mod formula;
+#[cfg(feature = "generate")]
+pub mod generate;
+mod monitor;
+mod pattern;
 mod progress;
+mod proposition;
+mod reader;
+mod terms;
+mod unfold;
 
+pub use buchi::{Buchi, Guessing};
+pub use case::{Approach, Case, Condition};
+pub use conjunct::Conjunct;
+pub use evaluate::{Position, fluent_values};
 pub use fairness::Fairness;
 pub use formula::{Fluent, Formula};
+pub use monitor::{ConstraintError, SafetyMonitor, constraint};
+pub use pattern::Pattern;
 pub use progress::Progress;
+pub use proposition::Proposition;
+pub use reader::{Event, Letter, Reader};
+
+/// Numbers its values in the order in which they come.
+type Numbering<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;

@@ -1,0 +1,105 @@
+//! The truth of a formula on one run, straight from the definitions. It shares nothing with the
+//! automata, so it can vouch for the runs that they find.
+
+use tine_lts::Label;
+
+use crate::{Fluent, Formula};
+
+/// A step's label as a formula sees it; `None` for tau, and for each step of a run that has ended.
+pub type Position<'a> = Option<&'a Label>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Truth {
+    False,
+    /// It depends on steps that a finite run does not have.
+    Pending,
+    True,
+}
+
+impl Truth {
+    fn of(value: bool) -> Truth {
+        if value { Truth::True } else { Truth::False }
+    }
+
+    fn not(self) -> Truth {
+        if self == Truth::Pending { self } else { Truth::of(self == Truth::False) }
+    }
+}
+
+/// A fluent's value after each step.
+pub fn fluent_values(fluent: &Fluent, run: &[Position]) -> Vec<bool> {
+    let step = |value: &mut bool, label: &Position| {
+        *value = label.and_then(|label| fluent.effect(label)).unwrap_or(*value);
+        Some(*value)
+    };
+    run.iter().scan(fluent.initially, step).collect()
+}
+
+impl Formula {
+    /// Its truth on `stem`, then `cycle` for ever. With no cycle the run ends after the stem.
+    pub fn holds_on_lasso(&self, stem: &[Position], cycle: &[Position]) -> bool {
+        let cycle = if cycle.is_empty() { &[None] } else { cycle };
+        // The fluents' values repeat from the second round on.
+        let steps = [stem, cycle, cycle].concat();
+        Run { steps: &steps, again: Some(stem.len() + cycle.len()) }.truths(self)[0] == Truth::True
+    }
+
+    /// Whether it is false on every run that begins so, by unfolding alone.
+    pub fn is_refuted_by(&self, steps: &[Position]) -> bool {
+        Run { steps, again: None }.truths(self).first() == Some(&Truth::False)
+    }
+}
+
+struct Run<'a> {
+    steps: &'a [Position<'a>],
+    /// The position that follows the last.
+    again: Option<usize>,
+}
+
+impl Run<'_> {
+    fn truths(&self, formula: &Formula) -> Vec<Truth> {
+        use Formula::*;
+        let constant = |value| vec![Truth::of(value); self.steps.len()];
+        let combine = |left: Vec<Truth>, right: &Formula, both: fn(Truth, Truth) -> Truth| {
+            left.into_iter().zip(self.truths(right)).map(|(a, b)| both(a, b)).collect()
+        };
+        match formula {
+            Constant(value) => constant(*value),
+            Fluent(fluent) => {
+                fluent_values(fluent, self.steps).into_iter().map(Truth::of).collect()
+            }
+            Actions(labels) => {
+                let is_one = |step: &Position| step.is_some_and(|label| labels.contains(label));
+                self.steps.iter().map(is_one).map(Truth::of).collect()
+            }
+            Instance(_, f) => self.truths(f),
+            Not(f) => self.truths(f).into_iter().map(Truth::not).collect(),
+            All(terms) => terms.iter().fold(constant(true), |all, f| combine(all, f, Truth::min)),
+            Any(terms) => terms.iter().fold(constant(false), |any, f| combine(any, f, Truth::max)),
+            Implies(f, g) => combine(self.truths(f), g, |a, b| a.not().max(b)),
+            Iff(f, g) => combine(self.truths(f), g, |a, b| a.min(b).max(a.not().min(b.not()))),
+            Next(f) => {
+                let inner = self.truths(f);
+                (0..inner.len()).map(|at| self.after(&inner, at)).collect()
+            }
+            Always(f) => self.fixpoint(&self.truths(f), &constant(false), true),
+            Eventually(f) => self.fixpoint(&constant(true), &self.truths(f), false),
+            Until(f, g) => self.fixpoint(&self.truths(f), &self.truths(g), false),
+            WeakUntil(f, g) => self.fixpoint(&self.truths(f), &self.truths(g), true),
+        }
+    }
+
+    fn after(&self, truths: &[Truth], at: usize) -> Truth {
+        let again = || self.again.map_or(Truth::Pending, |again| truths[again]);
+        truths.get(at + 1).copied().unwrap_or_else(again)
+    }
+
+    /// Solves `x = goal || (meanwhile && X x)`. Two passes carry a value once round the cycle.
+    fn fixpoint(&self, meanwhile: &[Truth], goal: &[Truth], greatest: bool) -> Vec<Truth> {
+        let mut truths = vec![Truth::of(greatest); goal.len()];
+        for at in (0..goal.len()).rev().chain((0..goal.len()).rev()) {
+            truths[at] = goal[at].max(meanwhile[at].min(self.after(&truths, at)));
+        }
+        truths
+    }
+}

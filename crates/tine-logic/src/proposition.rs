@@ -1,0 +1,58 @@
+//! What is true or false at one position of a run.
+
+use std::sync::Arc;
+
+use tine_lts::Label;
+
+use crate::Fluent;
+
+/// A formula with no temporal operator, and negation on its atoms alone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Proposition {
+    /// The fluent has this value.
+    Fluent(Arc<Fluent>, bool),
+    /// This step is one of the actions, or with `false` is none of them.
+    Actions(Arc<[Label]>, bool),
+    /// True if empty.
+    All(Vec<Proposition>),
+    /// False if empty.
+    Any(Vec<Proposition>),
+}
+
+impl Proposition {
+    /// Its fluents and action sets, in order, repeats included.
+    pub fn atoms(&self) -> Vec<&Proposition> {
+        match self {
+            Proposition::All(terms) | Proposition::Any(terms) => {
+                terms.iter().flat_map(Proposition::atoms).collect()
+            }
+            atom => vec![atom],
+        }
+    }
+
+    /// Its truth after a step with this label (`None` for tau, and once a run has ended), given
+    /// the fluents' values after that step.
+    pub fn holds(&self, label: Option<&Label>, value: &impl Fn(&Fluent) -> bool) -> bool {
+        match self {
+            Proposition::Fluent(fluent, wanted) => value(fluent) == *wanted,
+            Proposition::Actions(labels, wanted) => {
+                label.is_some_and(|label| labels.contains(label)) == *wanted
+            }
+            Proposition::All(terms) => terms.iter().all(|term| term.holds(label, value)),
+            Proposition::Any(terms) => terms.iter().any(|term| term.holds(label, value)),
+        }
+    }
+}
+
+impl std::ops::Not for &Proposition {
+    type Output = Proposition;
+
+    fn not(self) -> Proposition {
+        match self {
+            Proposition::Fluent(fluent, value) => Proposition::Fluent(fluent.clone(), !value),
+            Proposition::Actions(labels, value) => Proposition::Actions(labels.clone(), !value),
+            Proposition::All(terms) => Proposition::Any(terms.iter().map(|term| !term).collect()),
+            Proposition::Any(terms) => Proposition::All(terms.iter().map(|term| !term).collect()),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Turns the steps of a run into letters, following the fluents on the way.
+
+use foldhash::HashMap;
+use tine_lts::Label;
+
+use crate::{Numbering, Proposition};
+
+/// A class of steps that some propositions cannot tell apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Event(pub u32);
+
+impl Event {
+    /// Tau, any action that the propositions do not name, and each step of a run that has ended.
+    pub const NEUTRAL: Event = Event(0);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The truth of each proposition at one position. Letters are numbered as they are met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Letter(pub u32);
+
+impl Letter {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A proposition over numbered atoms.
+#[derive(Debug)]
+enum Test {
+    Atom(usize, bool),
+    All(Vec<Test>),
+    Any(Vec<Test>),
+}
+
+impl Test {
+    fn passes(&self, atoms: &[bool]) -> bool {
+        match self {
+            Test::Atom(atom, wanted) => atoms[*atom] == *wanted,
+            Test::All(tests) => tests.iter().all(|test| test.passes(atoms)),
+            Test::Any(tests) => tests.iter().any(|test| test.passes(atoms)),
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Atom<'a> {
+    Fluent(&'a str),
+    Actions(&'a [Label]),
+}
+
+/// A deterministic machine, made as it is run. Its states are the fluents' values, and are
+/// numbered from 0, the initial ones.
+#[derive(Debug)]
+pub struct Reader {
+    tests: Vec<Test>,
+    /// Whether each atom outlasts a step, as a fluent does.
+    lasts: Vec<bool>,
+    events: HashMap<Label, Event>,
+    /// For each event, the atoms that it sets.
+    effects: Numbering<Vec<(usize, bool)>>,
+    valuations: Numbering<Box<[bool]>>,
+    letters: Numbering<Box<[bool]>>,
+}
+
+impl Reader {
+    pub fn new(propositions: &[Proposition]) -> Reader {
+        let mut atoms = Atoms::default();
+        let tests = propositions.iter().map(|proposition| atoms.test(proposition)).collect();
+        let mut effects = Numbering::from_iter([Vec::new()]);
+        let event = |(label, effect): (&Label, _)| {
+            (label.clone(), Event(effects.insert_full(effect).0 as u32))
+        };
+        Reader {
+            tests,
+            lasts: atoms.numbers.iter().map(|atom| matches!(atom, Atom::Fluent(_))).collect(),
+            events: atoms.effects.into_iter().map(event).collect(),
+            effects,
+            valuations: Numbering::from_iter([atoms.initial.into()]),
+            letters: Numbering::default(),
+        }
+    }
+
+    pub fn event_count(&self) -> usize {
+        self.effects.len()
+    }
+
+    /// `None` is tau.
+    pub fn event(&self, label: Option<&Label>) -> Event {
+        label.and_then(|label| self.events.get(label).copied()).unwrap_or(Event::NEUTRAL)
+    }
+
+    /// The fluents' values after a step, and the letter of that position.
+    pub fn read(&mut self, valuation: u32, event: Event) -> (u32, Letter) {
+        let mut atoms = self.valuations[valuation as usize].clone();
+        for &(atom, value) in &self.effects[event.index()] {
+            atoms[atom] = value;
+        }
+        let truths = self.tests.iter().map(|test| test.passes(&atoms)).collect();
+        atoms.iter_mut().zip(&self.lasts).for_each(|(value, lasts)| *value &= lasts);
+        let letter = Letter(self.letters.insert_full(truths).0 as u32);
+        (self.valuations.insert_full(atoms).0 as u32, letter)
+    }
+
+    pub fn letter_count(&self) -> usize {
+        self.letters.len()
+    }
+
+    /// The truth of each proposition.
+    pub fn truths(&self, letter: Letter) -> &[bool] {
+        &self.letters[letter.index()]
+    }
+}
+
+#[derive(Default)]
+struct Atoms<'a> {
+    numbers: Numbering<Atom<'a>>,
+    initial: Vec<bool>,
+    effects: std::collections::BTreeMap<&'a Label, Vec<(usize, bool)>>,
+}
+
+impl<'a> Atoms<'a> {
+    fn test(&mut self, proposition: &'a Proposition) -> Test {
+        match proposition {
+            Proposition::Fluent(fluent, wanted) => {
+                let atom = Atom::Fluent(&fluent.name);
+                Test::Atom(self.number(atom, &fluent.on, &fluent.off, fluent.initially), *wanted)
+            }
+            Proposition::Actions(labels, wanted) => {
+                Test::Atom(self.number(Atom::Actions(labels), labels, &[], false), *wanted)
+            }
+            Proposition::All(terms) => Test::All(terms.iter().map(|t| self.test(t)).collect()),
+            Proposition::Any(terms) => Test::Any(terms.iter().map(|t| self.test(t)).collect()),
+        }
+    }
+
+    fn number(&mut self, atom: Atom<'a>, on: &'a [Label], off: &'a [Label], first: bool) -> usize {
+        let (number, fresh) = self.numbers.insert_full(atom);
+        if fresh {
+            self.initial.push(first);
+            for (labels, value) in [(on, true), (off, false)] {
+                for label in labels {
+                    self.effects.entry(label).or_default().push((number, value));
+                }
+            }
+        }
+        number
+    }
+}

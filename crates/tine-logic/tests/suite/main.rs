@@ -1,0 +1,130 @@
+//! Formulas and their machines, held to the direct evaluator.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use itertools::Itertools;
+use tine_logic::Formula::{self, *};
+use tine_logic::generate::Generator;
+use tine_logic::{Approach, Case, ConstraintError, Pattern, Position, constraint};
+use tine_lts::{Budget, Label, Limit, Lts, StateId};
+
+fn action(label: &str) -> Box<Formula> {
+    Box::new(Actions(vec![label.into()]))
+}
+
+fn often(label: &str) -> Formula {
+    Always(Box::new(Eventually(action(label))))
+}
+
+fn fluent(name: &str, on: &str, off: &str) -> Formula {
+    let (name, on, off) = (name.into(), vec![on.into()], vec![off.into()]);
+    Fluent(Arc::new(tine_logic::Fluent { name, on, off, initially: false }))
+}
+
+fn forall(count: usize, term: impl Fn(usize) -> Formula) -> Formula {
+    All((1..=count).map(|i| Instance(format!("i = {i}"), Box::new(term(i)))).collect())
+}
+
+fn allows(lts: &Lts, from: StateId, word: &[Position]) -> bool {
+    let step = |state, label: &Position| {
+        let (action, _) = lts.actions().find(|(_, own)| Some(*own) == *label)?;
+        lts.graph.edges_on(state, action).first().map(|edge| edge.target)
+    };
+    word.iter().try_fold(from, step).is_some()
+}
+
+#[test]
+fn the_evaluator_follows_the_definitions() {
+    let (a, b): (Label, Label) = ("a".into(), "b".into());
+    let (a, b) = (Some(&a), Some(&b));
+    let answered = Always(Box::new(Implies(action("a"), Box::new(Next(action("b"))))));
+    assert!(!answered.is_refuted_by(&[a, b, a]), "a pending X is no violation");
+    assert!(answered.is_refuted_by(&[a, None]), "tau is a position");
+    assert!(answered.holds_on_lasso(&[], &[b, a]));
+    assert!(!answered.holds_on_lasso(&[a], &[]), "after the end no action is true");
+    assert!(WeakUntil(action("a"), action("b")).holds_on_lasso(&[], &[a]));
+    assert!(!Until(action("a"), action("b")).holds_on_lasso(&[], &[a]));
+    let settles = Eventually(Box::new(Always(Box::new(fluent("F", "a", "c")))));
+    assert!(settles.holds_on_lasso(&[], &[b, a]), "a fluent lasts into the next round");
+    assert!(settles.holds_on_lasso(&[a], &[]), "and past the end");
+}
+
+#[test]
+fn safety_is_told_by_the_operators_left() {
+    assert!((!Until(action("a"), action("b"))).is_safety());
+    assert!(!(!WeakUntil(action("a"), action("b"))).is_safety());
+    assert!(Implies(Box::new(Eventually(action("a"))), action("b")).is_safety());
+    assert!(!Iff(Box::new(Always(action("a"))), action("b")).is_safety());
+    assert_eq!(constraint(&often("a"), &[], Budget::UNLIMITED), Err(ConstraintError::NotSafety));
+}
+
+#[test]
+fn a_constraint_is_the_smallest_process_that_allows_what_does_not_refute() {
+    let labels: Vec<Label> = ["a0", "a1", "a2"].map(Label::from).into();
+    let words = |length| (0..length).map(|_| labels.iter().map(Some)).multi_cartesian_product();
+    for seed in 0..400 {
+        let formula = Generator::new(&mut Rng::with_seed(seed), 3).safety(3);
+        let lts = constraint(&formula, &labels, Budget::UNLIMITED).unwrap();
+        for word in (1..=4).flat_map(words) {
+            let allowed = allows(&lts, StateId::INITIAL, &word);
+            assert_eq!(allowed, !formula.is_refuted_by(&word), "{seed}: {formula} on {word:?}");
+        }
+        if lts.graph.state_count() <= 5 {
+            let language = |state| {
+                (1..=5).flat_map(words).map(|word| allows(&lts, state, &word)).collect_vec()
+            };
+            assert!(lts.graph.states().map(language).all_unique(), "{seed}: {formula}");
+        }
+    }
+}
+
+#[test]
+fn conjuncts_say_the_same_as_their_formula() {
+    let labels = [Some("a0".into()), Some("a1".into()), Some("a2".into()), None];
+    for seed in 0..2000 {
+        let rng = &mut Rng::with_seed(seed);
+        let formula = Generator::new(rng, 3).formula(4);
+        let parts = formula.conjuncts();
+        let mut word =
+            || (0..rng.usize(..4)).map(|_| labels[rng.usize(..4)].as_ref()).collect_vec();
+        let (stem, cycle) = (word(), word());
+        let all = parts.iter().all(|part| part.formula.holds_on_lasso(&stem, &cycle));
+        assert_eq!(all, formula.holds_on_lasso(&stem, &cycle), "{seed}: {formula}");
+        let any = parts.iter().any(|part| part.formula.is_refuted_by(&stem));
+        assert_eq!(any, formula.is_refuted_by(&stem), "{seed}: {formula}");
+    }
+}
+
+#[test]
+fn a_forall_under_premises_splits_and_needs_no_automaton() {
+    let premises = forall(10, |i| often(&format!("moves.{i}")));
+    let response = |i| Implies(action(&format!("ask.{i}")), Box::new(Eventually(action("eat"))));
+    let formula = Implies(Box::new(premises), Box::new(Always(Box::new(forall(3, response)))));
+    let parts = formula.conjuncts();
+    assert_eq!(parts.iter().map(|part| &*part.binding).collect_vec(), ["i = 1", "i = 2", "i = 3"]);
+    let cases = Case::all_of(&!parts[0].formula.clone()).unwrap();
+    assert!(matches!(cases[..], [Case { approach: Approach::Direct { .. }, .. }]));
+}
+
+#[test]
+fn common_shapes_are_recognised_however_they_are_written() {
+    let shape = |formula| Pattern::of(&formula).unwrap();
+    assert!(matches!(shape(Any(vec![often("a"), often("b")])), Some(Pattern::Recurs(_))));
+    assert!(matches!(shape(!often("a")), Some(Pattern::Settles(_))));
+    let guarded = Implies(Box::new(Constant(true)), Box::new(!Eventually(action("a"))));
+    assert!(matches!(shape(guarded), Some(Pattern::Invariant(_))));
+    let response = Always(Box::new(Implies(action("a"), Box::new(Eventually(action("b"))))));
+    assert!(matches!(shape(response), Some(Pattern::Responds { .. })));
+    assert_eq!(shape(Until(action("a"), action("b"))), None);
+}
+
+#[test]
+fn formulas_past_a_limit_are_refused_by_name() {
+    let chain = (0..40).fold(*action("a"), |chain, _| Iff(Box::new(chain), action("b")));
+    assert!(matches!(Pattern::of(&chain), Err(Limit::Size(why)) if why.contains("1000000 parts")));
+    let either = |i| Any(vec![Next(action(&format!("a{i}"))), Next(action(&format!("b{i}")))]);
+    let refusal = constraint(&forall(20, either), &[], Budget::UNLIMITED);
+    let Err(ConstraintError::Limit(limit)) = refusal else { panic!("{refusal:?}") };
+    assert!(limit.to_string().contains("4096 alternatives"));
+}
