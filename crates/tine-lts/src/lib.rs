@@ -2,6 +2,7 @@
 //!
 //! [`Network`] is the one seam between the compiler and everything that judges or steps a model.
 
+pub mod aut;
 mod budget;
 #[cfg(feature = "generate")]
 pub mod generate;
@@ -11,6 +12,7 @@ mod lts;
 mod network;
 pub mod plain;
 mod product;
+pub mod reduce;
 
 pub use budget::{Budget, Limit, Monitor};
 pub use goal::{Alarm, Findings, Goal, Predicate};

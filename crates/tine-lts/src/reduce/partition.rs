@@ -1,0 +1,236 @@
+//! A partition of nodes into blocks, refined in rounds.
+//!
+//! In a round some nodes are given signatures. Those of one block with equal signatures form a
+//! group, and those with none form one more. The largest keeps the block's number, so a node moves
+//! at most log n times, and only what leads to a moved node needs a new signature.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+
+use super::system::FAILED;
+use crate::{Budget, Limit, StateId};
+
+/// The group of the nodes that have no signature in this round. Other groups count up from it.
+pub(super) const UNSIGNED: u32 = 0;
+
+pub(super) struct Partition {
+    block_of: Vec<u32>,
+    blocks: Vec<Block>,
+    /// The members of each block that began with several, among some that have since left it.
+    lists: Vec<StateId>,
+    group_of: Vec<u32>,
+    groups: Vec<Group>,
+    signed: Vec<StateId>,
+    signatures: Vec<u64>,
+    /// Part of a signature's hash, and its group.
+    table: HashTable<(u32, u32)>,
+    /// The nodes that the last round gave a new block.
+    pub moved: Vec<StateId>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Block {
+    size: u32,
+    listed: u32,
+    list: usize,
+    /// In this round: how many members have a signature, and the largest group of those.
+    signed: u32,
+    largest: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Group {
+    block: u32,
+    size: u32,
+    /// Its signature ends here, and starts where that of the group before it ends.
+    end: usize,
+}
+
+impl Partition {
+    /// ERROR in one block, and the other nodes in another.
+    pub fn new(count: usize, budget: Budget) -> Result<Partition, Limit> {
+        budget.afford::<u64>(4 * count)?;
+        let mut block_of = vec![1; count];
+        block_of[FAILED.index()] = 0;
+        let size = count as u32 - 1;
+        let blocks = vec![
+            Block { size: 1, ..Block::default() },
+            Block { size, listed: size, ..Block::default() },
+        ];
+        Ok(Partition {
+            block_of,
+            blocks,
+            lists: (1..count as u32).map(StateId).collect(),
+            group_of: vec![UNSIGNED; count],
+            groups: vec![Group::default()],
+            signed: Vec::new(),
+            signatures: Vec::new(),
+            table: HashTable::new(),
+            moved: Vec::new(),
+        })
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    #[inline]
+    pub fn block(&self, node: StateId) -> u32 {
+        self.block_of[node.index()]
+    }
+
+    #[inline]
+    pub fn is_alone(&self, node: StateId) -> bool {
+        self.blocks[self.block(node) as usize].size == 1
+    }
+
+    /// A block's members, or perhaps none if it has only one.
+    pub fn listed(&self, block: u32) -> impl Iterator<Item = StateId> + '_ {
+        let Block { list, listed, .. } = self.blocks[block as usize];
+        let nodes = self.lists[list..][..listed as usize].iter().copied();
+        nodes.filter(move |&node| self.block(node) == block)
+    }
+
+    #[inline]
+    pub fn group(&self, node: StateId) -> u32 {
+        self.group_of[node.index()]
+    }
+
+    #[inline]
+    pub fn signature(&self, group: u32) -> &[u64] {
+        &self.signatures[self.groups[group as usize - 1].end..self.groups[group as usize].end]
+    }
+
+    /// Gives a node its signature for this round.
+    #[inline]
+    pub fn sign(&mut self, node: StateId, signature: &[u64], budget: Budget) -> Result<(), Limit> {
+        let block = self.block(node);
+        let hash = FixedState::with_seed(block.into()).hash_one(signature) as u32;
+        let spread = |hash: u32| u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let same = |&(other, group): &(u32, u32)| {
+            other == hash
+                && self.groups[group as usize].block == block
+                && self.signature(group) == signature
+        };
+        let group = match self.table.find(spread(hash), same) {
+            Some(&(_, group)) => group,
+            None => {
+                if self.signatures.len() + signature.len() > self.signatures.capacity() {
+                    budget.afford::<u64>(self.signatures.capacity() + signature.len())?;
+                }
+                if self.groups.len() == self.groups.capacity() {
+                    budget.afford::<(Group, Block, u128)>(self.groups.len())?;
+                }
+                let group = self.groups.len() as u32;
+                self.signatures.extend_from_slice(signature);
+                self.groups.push(Group { block, size: 0, end: self.signatures.len() });
+                self.table.insert_unique(spread(hash), (hash, group), |entry| spread(entry.0));
+                group
+            }
+        };
+        self.join(node, group);
+        Ok(())
+    }
+
+    /// Gives a node the signature of a group of its block.
+    #[inline]
+    pub fn join(&mut self, node: StateId, group: u32) {
+        self.group_of[node.index()] = group;
+        self.groups[group as usize].size += 1;
+        self.signed.push(node);
+    }
+
+    /// Ends the round, making each group a block.
+    pub fn split(&mut self) {
+        self.moved.clear();
+        for (number, group) in (0..).zip(&self.groups).skip(1) {
+            let block = &mut self.blocks[group.block as usize];
+            block.signed += group.size;
+            if group.size > self.groups[block.largest as usize].size {
+                block.largest = number;
+            }
+        }
+        for number in 1..self.groups.len() {
+            let Group { block: old, size, .. } = self.groups[number];
+            let block = &mut self.blocks[old as usize];
+            let unsigned = block.size - block.signed;
+            let stays = block.largest as usize == number && size > unsigned;
+            if block.largest as usize == number {
+                block.largest = UNSIGNED;
+            }
+            block.signed -= size;
+            if !stays {
+                block.size -= size;
+                self.groups[number].block = self.new_block(size);
+            } else {
+                // The groups after this one are told by `largest` that they do not stay.
+                block.size -= unsigned;
+                if unsigned > 0 {
+                    self.evict_unsigned(old, unsigned);
+                }
+            }
+        }
+        for index in 0..self.signed.len() {
+            let node = self.signed[index];
+            let block = self.groups[self.group(node) as usize].block;
+            if block != self.block(node) {
+                self.put(node, block);
+            }
+        }
+        self.abandon();
+    }
+
+    /// Ends the round without a change.
+    pub fn abandon(&mut self) {
+        self.signed.drain(..).for_each(|node| self.group_of[node.index()] = UNSIGNED);
+        // Clearing takes time in proportion to the capacity, which a run of small rounds must not pay.
+        match self.table.capacity() > 8 * self.groups.len() + 64 {
+            true => self.table = HashTable::new(),
+            false => self.table.clear(),
+        }
+        self.groups.truncate(1);
+        self.signatures.clear();
+    }
+
+    fn new_block(&mut self, size: u32) -> u32 {
+        let list = self.lists.len();
+        if size > 1 {
+            self.lists.resize(list + size as usize, FAILED);
+        }
+        self.blocks.push(Block { size, list, ..Block::default() });
+        self.blocks.len() as u32 - 1
+    }
+
+    #[inline]
+    fn put(&mut self, node: StateId, number: u32) {
+        let block = &mut self.blocks[number as usize];
+        if block.size > 1 {
+            self.lists[block.list + block.listed as usize] = node;
+            block.listed += 1;
+        }
+        self.block_of[node.index()] = number;
+        self.moved.push(node);
+    }
+
+    /// Moves the members with no signature to a new block, and tidies the old one's list.
+    fn evict_unsigned(&mut self, old: u32, count: u32) {
+        let new = self.new_block(count);
+        let Block { list, listed, .. } = self.blocks[old as usize];
+        let mut kept = 0;
+        for place in list..list + listed as usize {
+            let node = self.lists[place];
+            if self.block(node) != old {
+                continue;
+            }
+            if self.group(node) == UNSIGNED {
+                self.put(node, new);
+            } else {
+                self.lists[list + kept] = node;
+                kept += 1;
+            }
+        }
+        self.blocks[old as usize].listed = kept as u32;
+    }
+}

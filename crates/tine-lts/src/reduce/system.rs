@@ -1,0 +1,298 @@
+//! A graph in the form that refinement works on, with no special cases.
+
+use super::partition::Partition;
+use super::{Bisimulation, branching, taus_of, weak};
+use crate::{ActionId, Budget, Edge, Graph, GraphBuilder, Limit, StateId};
+
+/// The node that stands for ERROR.
+pub(super) const FAILED: StateId = StateId(0);
+/// The action of the loop that marks END.
+pub(super) const ENDED: ActionId = ActionId(u32::MAX - 1);
+const NONE: u32 = u32::MAX;
+
+/// ERROR is a node and END has a loop. Unless the relation is strong, every tau leads to a lower
+/// node, so one ascending pass sees each node after all that it reaches silently.
+pub(super) struct System {
+    pub graph: Graph,
+    /// The node of each state of the original.
+    nodes: Vec<u32>,
+}
+
+impl System {
+    /// One node for each class of `graph`'s states, reachable or not.
+    pub fn minimal(graph: &Graph, relation: Bisimulation, budget: Budget) -> Result<System, Limit> {
+        let silent = relation != Bisimulation::Strong;
+        let system = System::new(graph, silent, budget)?;
+        let partition = branching::refine(&system.graph, silent, budget)?;
+        let system = system.merge_stable(&partition, silent, budget)?;
+        let has_taus = |graph: &Graph| graph.all_edges().iter().any(|e| e.action == ActionId::TAU);
+        if relation != Bisimulation::Weak || !has_taus(&system.graph) {
+            return Ok(system);
+        }
+        let partition = weak::refine(&system.graph, budget)?;
+        system.merge(&partition, budget)
+    }
+
+    pub fn node(&self, state: StateId) -> StateId {
+        self.nodes.get(state.index()).map_or(FAILED, |&node| StateId(node))
+    }
+
+    /// What the initial state reaches, breadth-first, and each of its states' node.
+    pub fn to_graph(
+        &self,
+        end: Option<StateId>,
+        budget: Budget,
+    ) -> Result<(Graph, Vec<StateId>), Limit> {
+        budget.afford::<u64>(self.graph.all_edges().len() + 2 * self.graph.state_count())?;
+        let mut numbers = vec![None; self.graph.state_count()];
+        let mut nodes = vec![self.node(StateId::INITIAL)];
+        numbers[nodes[0].index()] = Some(StateId::INITIAL);
+        numbers[FAILED.index()] = Some(StateId::ERROR);
+        let mut builder = GraphBuilder::new();
+        while let Some(&node) = nodes.get(builder.state_count()) {
+            budget.poll_at(builder.state_count())?;
+            for edge in self.graph.edges(node).iter().filter(|edge| edge.action != ENDED) {
+                let target = *numbers[edge.target.index()].get_or_insert_with(|| {
+                    nodes.push(edge.target);
+                    StateId(nodes.len() as u32 - 1)
+                });
+                builder.edge(edge.action, target);
+            }
+            builder.close_state();
+        }
+        Ok((builder.finish(end.and_then(|end| numbers[self.node(end).index()])), nodes))
+    }
+
+    fn new(graph: &Graph, silent: bool, budget: Budget) -> Result<System, Limit> {
+        budget.afford::<u64>(graph.all_edges().len() + 4 * graph.state_count())?;
+        let (order, nodes) = match silent {
+            true => tau_cycles(graph, budget)?,
+            false => (graph.states().collect(), (1..=graph.state_count() as u32).collect()),
+        };
+        let node = |state: StateId| nodes.get(state.index()).map_or(FAILED, |&n| StateId(n));
+        let mut builder = GraphBuilder::new();
+        for (done, &state) in order.iter().enumerate() {
+            budget.poll_at(done)?;
+            let source = node(state);
+            if source.index() > builder.state_count() {
+                builder.close_state();
+            }
+            for &Edge { action, target } in graph.edges(state) {
+                let target = node(target);
+                if !(silent && action == ActionId::TAU && target == source) {
+                    builder.edge(action, target);
+                }
+            }
+            if graph.end() == Some(state) {
+                builder.edge(ENDED, source);
+            }
+        }
+        builder.close_state();
+        Ok(System { graph: builder.finish(None), nodes })
+    }
+
+    /// Merges classes of strong or branching bisimulation. The lowest node of each has no tau within
+    /// the class, and so has all of its transitions; numbering by it keeps taus leading down.
+    fn merge_stable(
+        self,
+        partition: &Partition,
+        silent: bool,
+        budget: Budget,
+    ) -> Result<System, Limit> {
+        self.merge_from(partition, silent, budget, |lowest, _| std::iter::once(lowest))
+    }
+
+    /// Merges classes of weak bisimulation, each with the transitions of all its members.
+    fn merge(self, partition: &Partition, budget: Budget) -> Result<System, Limit> {
+        self.merge_from(partition, true, budget, |lowest, block| {
+            std::iter::once(lowest).chain(partition.listed(block))
+        })
+    }
+
+    fn merge_from<I: Iterator<Item = StateId>>(
+        mut self,
+        partition: &Partition,
+        silent: bool,
+        budget: Budget,
+        members: impl Fn(StateId, u32) -> I,
+    ) -> Result<System, Limit> {
+        if partition.block_count() == self.graph.state_count() {
+            return Ok(self);
+        }
+        budget.afford::<u64>(self.graph.all_edges().len())?;
+        let mut numbers = vec![NONE; partition.block_count()];
+        let mut lowest = Vec::with_capacity(numbers.len());
+        let mut number = |node: StateId| {
+            let number = &mut numbers[partition.block(node) as usize];
+            if *number == NONE {
+                *number = lowest.len() as u32;
+                lowest.push(node);
+            }
+            StateId(*number)
+        };
+        let merged: Vec<_> = self.graph.states().map(&mut number).collect();
+        let mut builder = GraphBuilder::new();
+        for (source, &node) in lowest.iter().enumerate() {
+            budget.poll_at(source)?;
+            for member in members(node, partition.block(node)) {
+                for &Edge { action, target } in self.graph.edges(member) {
+                    let target = merged[target.index()];
+                    if !(silent && action == ActionId::TAU && target.index() == source) {
+                        builder.edge(action, target);
+                    }
+                }
+            }
+            builder.close_state();
+        }
+        self.nodes.iter_mut().for_each(|node| *node = merged[*node as usize].0);
+        Ok(System { graph: builder.finish(None), nodes: self.nodes })
+    }
+}
+
+/// Tarjan's search for the strongly connected components of the taus. Gives the states in the order
+/// of their components, and each state's component, counted from 1 with successors first.
+fn tau_cycles(graph: &Graph, budget: Budget) -> Result<(Vec<StateId>, Vec<u32>), Limit> {
+    struct Visit<I> {
+        state: StateId,
+        taus: I,
+        /// Its place on the stack, and the lowest place that it is known to reach.
+        place: u32,
+        low: u32,
+    }
+    const UNSEEN: u32 = 0;
+    let count = graph.state_count();
+    let mut order = Vec::with_capacity(count);
+    // A state on the stack is marked with the complement of its place, which exceeds every
+    // component's number, since together they never outnumber the states.
+    let mut marks = vec![UNSEEN; count];
+    let mut components = 0;
+    let (mut stack, mut path) = (Vec::new(), Vec::new());
+    let mut rounds = 0;
+    for root in graph.states() {
+        let mut entering = (marks[root.index()] == UNSEEN).then_some(root);
+        loop {
+            if let Some(state) = entering.take() {
+                rounds += 1;
+                budget.poll_at(rounds)?;
+                let place = stack.len() as u32;
+                marks[state.index()] = !place;
+                stack.push(state);
+                path.push(Visit { state, taus: taus_of(graph, state), place, low: place });
+            }
+            let Some(visit) = path.last_mut() else { break };
+            for target in visit.taus.by_ref().filter(|target| !target.is_error()) {
+                match marks[target.index()] {
+                    UNSEEN => {
+                        entering = Some(target);
+                        break;
+                    }
+                    mark => visit.low = visit.low.min(!mark),
+                }
+            }
+            if entering.is_some() {
+                continue;
+            }
+            let (state, place, low) = (visit.state, visit.place, visit.low);
+            path.pop();
+            if low == place {
+                components += 1;
+                debug_assert_eq!(stack[place as usize], state);
+                for member in stack.drain(place as usize..) {
+                    marks[member.index()] = components;
+                    order.push(member);
+                }
+            } else if let Some(parent) = path.last_mut() {
+                parent.low = parent.low.min(low);
+            }
+        }
+    }
+    Ok((order, marks))
+}
+
+/// The sources of some of a graph's edges, by target.
+pub(super) struct Sources {
+    first: Vec<u32>,
+    sources: Vec<StateId>,
+}
+
+impl Sources {
+    /// Of the edges that leave `from` and whose action is `chosen`.
+    pub fn new(
+        graph: &Graph,
+        from: impl Iterator<Item = StateId> + Clone,
+        chosen: impl Fn(ActionId) -> bool,
+        budget: Budget,
+    ) -> Result<Sources, Limit> {
+        let targets = |node| graph.edges(node).iter().filter(|edge| chosen(edge.action));
+        let mut first = vec![0u32; graph.state_count() + 1];
+        for node in from.clone() {
+            budget.poll_at(node.index())?;
+            targets(node).for_each(|edge| first[edge.target.index()] += 1);
+        }
+        let mut total = 0;
+        for count in &mut first {
+            total += *count;
+            *count = total;
+        }
+        budget.afford::<u32>(total as usize)?;
+        let mut sources = vec![FAILED; total as usize];
+        for node in from {
+            budget.poll_at(node.index())?;
+            for edge in targets(node) {
+                let place = &mut first[edge.target.index()];
+                *place -= 1;
+                sources[*place as usize] = node;
+            }
+        }
+        Ok(Sources { first, sources })
+    }
+
+    #[inline]
+    pub fn of(&self, target: StateId) -> &[StateId] {
+        &self.sources[self.first[target.index()] as usize..self.first[target.index() + 1] as usize]
+    }
+}
+
+/// A set of nodes that is cleared in time proportional to its size.
+pub(super) struct NodeSet {
+    bits: Vec<u64>,
+    pub nodes: Vec<StateId>,
+}
+
+impl NodeSet {
+    pub fn new(count: usize) -> NodeSet {
+        NodeSet { bits: vec![0; count.div_ceil(64)], nodes: Vec::new() }
+    }
+
+    #[inline]
+    pub fn contains(&self, node: StateId) -> bool {
+        self.bits[node.index() / 64] >> (node.0 % 64) & 1 == 1
+    }
+
+    #[inline]
+    pub fn insert(&mut self, node: StateId) {
+        if !self.contains(node) {
+            self.bits[node.index() / 64] |= 1 << (node.0 % 64);
+            self.nodes.push(node);
+        }
+    }
+
+    /// Adds what `next` gives for each member, old or new.
+    #[inline]
+    pub fn close<I>(&mut self, budget: Budget, next: impl Fn(StateId) -> I) -> Result<(), Limit>
+    where
+        I: Iterator<Item = StateId>,
+    {
+        let mut done = 0;
+        while let Some(&node) = self.nodes.get(done) {
+            done += 1;
+            budget.poll_at(done)?;
+            next(node).for_each(|node| self.insert(node));
+        }
+        Ok(())
+    }
+
+    pub fn clear(&mut self) {
+        self.nodes.drain(..).for_each(|node| self.bits[node.index() / 64] = 0);
+    }
+}
