@@ -1,1 +1,3 @@
 //! Internal to tine: verdicts and their evidence.
+
+pub mod conform;

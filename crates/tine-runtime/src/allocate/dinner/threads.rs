@@ -10,6 +10,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{Outcome, Plan, Progress};
+use crate::allocate::Algorithm;
 use crate::allocate::machine::{Fork, Message, Node, Philosopher, Rule, Side, Step, Table};
 
 const MAX_THREADS: usize = 2000;
@@ -94,6 +95,8 @@ impl Post<'_> {
         mut random: fastrand::Rng,
     ) {
         let links = self.plan.graph.links(node);
+        // The naive algorithm is there to show its deadlock, which a slow reach brings on soon.
+        let reach = if self.plan.algorithm == Algorithm::Naive { 6.0 } else { 1.0 };
         let mut meals = 0;
         let mut busy_until = Instant::now();
         loop {
@@ -101,7 +104,8 @@ impl Post<'_> {
             let own_rule = philosopher
                 .own_rule(random.usize(..))
                 .filter(|&rule| !(sated && rule == Rule::Think));
-            let mut pause = || Instant::now() + self.plan.pause.mul_f64(2.0 * random.f64());
+            let mut pause =
+                |mean: f64| Instant::now() + self.plan.pause.mul_f64(2.0 * mean * random.f64());
             // Neighbours are answered first, and in the middle of a thought too.
             let side_rule =
                 (0..links.len()).flat_map(|side| philosopher.side_rules(side)).flatten().next();
@@ -114,7 +118,7 @@ impl Post<'_> {
                 (Ok(Letter::About(_, side, message)), _) => {
                     philosopher.deliver(side, message);
                     if philosopher.is_reaching() {
-                        busy_until = pause();
+                        busy_until = pause(reach);
                     }
                 }
                 (Err(RecvTimeoutError::Timeout), Some(rule)) => {
@@ -123,7 +127,7 @@ impl Post<'_> {
                         self.dispatch(node, side, message);
                     }
                     if matches!(rule, Rule::Think | Rule::Eat) {
-                        busy_until = pause();
+                        busy_until = pause(1.0);
                     }
                     meals += u64::from(rule == Rule::Eat);
                 }
