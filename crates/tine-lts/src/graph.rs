@@ -83,6 +83,12 @@ impl Graph {
         self.first[state.index()] as usize..self.first[state.index() + 1] as usize
     }
 
+    /// Starts loading what [`Self::edge_range`] will read.
+    #[inline]
+    pub fn prefetch_row(&self, state: StateId) {
+        crate::prefetch(&self.first, state.index());
+    }
+
     #[inline]
     pub fn edges(&self, state: StateId) -> &[Edge] {
         &self.edges[self.edge_range(state)]

@@ -8,18 +8,22 @@ mod budget;
 pub mod generate;
 mod goal;
 mod graph;
+mod hardware;
 mod lts;
 mod network;
 pub mod plain;
 mod product;
 pub mod reduce;
+mod search;
 
 pub use budget::{Budget, Limit, Monitor};
 pub use goal::{Alarm, Findings, Goal, Predicate};
 pub use graph::{ActionId, Edge, Graph, GraphBuilder, StateId};
+pub use hardware::{prefetch, zeroed_vec};
 pub use lts::{Label, Lts};
 pub use network::{
     Built, Component, ComponentId, Kind, Member, Network, Part, Place, Process, ProcessId, Role,
     Roster, Rule, RuleId, Source, Step, Visibility,
 };
 pub use product::Product;
+pub use search::Search;

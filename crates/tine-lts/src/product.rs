@@ -1,9 +1,7 @@
 //! The whole reachable product of a network, as a graph.
 
-use crate::plain::Space;
-use crate::{
-    ActionId, Budget, ComponentId, Edge, Graph, GraphBuilder, Limit, Network, RuleId, StateId, Step,
-};
+use crate::search::Log;
+use crate::{Budget, ComponentId, Edge, Graph, Limit, Network, RuleId, Search, StateId, Step};
 
 #[derive(Debug)]
 pub struct Product {
@@ -11,30 +9,21 @@ pub struct Product {
     /// rule, so the outcomes of one move lie together. Priority is applied. ENDs are not merged,
     /// nor marked: they are the states without edges that [`Network::has_ended`] accepts.
     pub graph: Graph,
-    states: Vec<Vec<StateId>>,
+    states: Log,
 }
 
 impl Product {
     pub fn of(network: &Network, budget: Budget) -> Result<Product, Limit> {
-        budget.poll()?;
-        let space = Space::of(network);
-        let mut builder = GraphBuilder::new();
-        for steps in &space.steps {
-            for (step, target) in steps {
-                let target = target.map_or(StateId::ERROR, |target| StateId(target as u32));
-                builder.edge(ActionId(step.rule.0), target);
-            }
-            builder.close_state();
-        }
-        Ok(Product { graph: builder.finish(None), states: space.states })
+        let (states, graph) = Search::new(network).product(budget)?;
+        Ok(Product { graph, states })
     }
 
     pub fn local(&self, state: StateId, component: ComponentId) -> StateId {
-        self.states[state.index()][component.index()]
+        self.states.local(state.index(), component)
     }
 
     pub fn state(&self, state: StateId) -> Vec<StateId> {
-        self.states[state.index()].clone()
+        self.states.state(state.index())
     }
 
     /// The step of `network`, whose product this is, that an edge of `source` stands for.
@@ -46,6 +35,30 @@ impl Product {
         }
         let parts = network.rule(rule).parts.iter();
         Step { rule, targets: parts.map(|part| self.local(edge.target, part.component)).collect() }
+    }
+
+    /// A shortest run from the start to a state.
+    pub fn run_to(&self, network: &Network, goal: StateId) -> Vec<Step> {
+        // States are numbered as they are found, so an edge to the next number is a tree edge.
+        let mut parents = vec![StateId::INITIAL];
+        for source in self.graph.states() {
+            if parents.len() > goal.index() {
+                break;
+            }
+            let found = self.graph.edges(source).iter().filter(|edge| !edge.target.is_error());
+            let known = found.map(|edge| edge.target.index() + 1).fold(parents.len(), usize::max);
+            parents.resize(known, source);
+        }
+        let mut run = Vec::new();
+        let mut at = goal;
+        while at != StateId::INITIAL {
+            let parent = parents[at.index()];
+            let edge = self.graph.edges(parent).iter().find(|edge| edge.target == at);
+            run.push(self.step(network, parent, *edge.expect("a parent has an edge to its child")));
+            at = parent;
+        }
+        run.reverse();
+        run
     }
 
     /// Keeps only the states.

@@ -59,7 +59,9 @@ impl Network {
             }
             let component = &mut network.components[members[0].component.index()];
             match &component.kind {
-                Kind::Process(_) => component.graph = Arc::new(permissive(&component.graph)),
+                Kind::Process(_) => {
+                    component.graph = Arc::new(self.permissive(members[0].component))
+                }
                 Kind::Built(built) => {
                     let (rebuilt, _) =
                         built.network.disarm(&within, budget)?.into_component(budget)?;
@@ -102,14 +104,16 @@ impl Network {
         }
         Ok((builder.finish(end), origins))
     }
-}
 
-/// One state that allows each visible action of `graph`, a complete property.
-fn permissive(graph: &Graph) -> Graph {
-    let mut builder = GraphBuilder::new();
-    for edge in graph.edges(StateId::INITIAL).iter().filter(|edge| edge.action != ActionId::TAU) {
-        builder.edge(edge.action, StateId::INITIAL);
+    /// One state that allows each action of a property's alphabet.
+    fn permissive(&self, property: ComponentId) -> Graph {
+        let mut builder = GraphBuilder::new();
+        for part in self.rules.iter().flat_map(|rule| &rule.parts) {
+            if part.component == property && part.action != ActionId::TAU {
+                builder.edge(part.action, StateId::INITIAL);
+            }
+        }
+        builder.close_state();
+        builder.finish(None)
     }
-    builder.close_state();
-    builder.finish(None)
 }

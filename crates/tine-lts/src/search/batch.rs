@@ -1,0 +1,104 @@
+//! A run of consecutive states on its way through one round of the search.
+
+use std::ops::Range;
+
+use super::buffer::Buffer;
+use super::log::Log;
+use super::shard::{Shard, owner};
+use super::stepper::{Expansion, Firing, Stepper};
+use super::table::{Probe, hash};
+use super::watch::{Hit, Sightings, Watch};
+use crate::Limit;
+use crate::hardware::with_best_instructions;
+
+#[derive(Debug, Default)]
+#[repr(align(128))] // Threads write to neighbouring batches.
+pub(super) struct Batch {
+    pub parents: Range<usize>,
+    pub expansion: Expansion,
+    pub sightings: Sightings,
+    /// How many edges the parents have in the product.
+    pub edges: u64,
+    /// The successors that each shard owns.
+    pub probes: Vec<Buffer<Probe>>,
+    states: Buffer<u64>,
+    is_fresh: Buffer<u64>,
+    chosen: Buffer<u32>,
+}
+
+impl Batch {
+    /// Finds the successors of the parents, whose sleep sets are `sleep`, and deals them out.
+    pub fn expand(
+        &mut self,
+        stepper: &Stepper,
+        log: &Log,
+        sleep: &[u64],
+        watch: &Watch,
+        found: &[Option<Hit>],
+    ) -> Result<(), Limit> {
+        let states = log.batch(self.parents.clone(), &mut self.states);
+        let expansion = &mut self.expansion;
+        stepper.successors.expand(states, Firing::Awake(sleep), expansion)?;
+        watch.inspect(self.parents.start, states, &expansion.remarks, found, &mut self.sightings);
+        self.edges = expansion.degree + expansion.failures().len() as u64;
+        self.probes.resize_with(log.shards.len(), Buffer::default);
+        with_best_instructions!(|_| match log.layout.width {
+            1 => deal(&expansion.successors, 1, &mut self.probes),
+            width => deal(&expansion.successors, width, &mut self.probes),
+        });
+        Ok(())
+    }
+
+    /// Writes the successors that the shards found new, in their order, and their sleep sets.
+    pub fn commit(
+        &mut self,
+        number: usize,
+        stepper: &Stepper,
+        shards: &[Shard],
+        parents_sleep: &[u64],
+        (entries, sleep): (&mut [u64], &mut [u64]),
+    ) {
+        let Expansion { successors, origins, .. } = &mut self.expansion;
+        let is_fresh = self.is_fresh.refill(origins.len().div_ceil(8));
+        is_fresh.fill(0);
+        let flags: &mut [u8] = bytemuck::cast_slice_mut(is_fresh);
+        for (owner, shard) in shards.iter().enumerate() {
+            shard.fresh[number].iter().for_each(|probe| flags[probe.index as usize] = 1);
+            if stepper.layout.width > 1 {
+                // The arenas have the states now, so their places can stand in for them.
+                for probe in shard.fresh[number].iter() {
+                    successors[probe.index as usize] = (owner as u64) << 32 | probe.hash;
+                }
+            }
+        }
+        let chosen = self.chosen.refill(entries.len() + 1);
+        let mut count = 0;
+        for (index, &flag) in flags.iter().enumerate() {
+            chosen[count] = index as u32;
+            count += usize::from(flag);
+        }
+        let successors = &successors[..];
+        entries
+            .iter_mut()
+            .zip(&*chosen)
+            .for_each(|(entry, &index)| *entry = successors[index as usize]);
+        stepper.sleep.inherit(parents_sleep, origins, chosen, sleep);
+    }
+}
+
+#[inline(always)]
+fn deal(successors: &[u64], width: usize, lists: &mut [Buffer<Probe>]) {
+    let probes = successors
+        .chunks_exact(width)
+        .zip(0..)
+        .map(|(state, index)| Probe { hash: hash(state), index });
+    if let [only] = lists {
+        only.refill(successors.len() / width)
+            .iter_mut()
+            .zip(probes)
+            .for_each(|(place, probe)| *place = probe);
+    } else {
+        lists.iter_mut().for_each(Buffer::clear);
+        probes.for_each(|probe| lists[owner(probe.hash, lists.len())].push(probe));
+    }
+}

@@ -1,0 +1,257 @@
+//! The breadth-first search itself.
+//!
+//! It goes in rounds of three phases, each shared among the threads: *expand* batches of the queue;
+//! *insert* their successors, each shard of the table by one thread, in the order of the queue;
+//! *commit* the new ones to the queue. No thread touches what another writes, so there are no locks,
+//! a shard grows under its thread, and states are numbered as one thread would number them.
+
+use std::ops::Range;
+
+use super::batch::Batch;
+use super::crew::Crew;
+use super::log::Log;
+use super::pages::Pages;
+use super::shard::{Shard, owner};
+use super::stepper::Stepper;
+use super::table::{Probe, hash};
+use super::watch::{Hit, Watch};
+use crate::{Budget, Limit};
+
+/// A level narrower than this is not worth waking threads for.
+const WIDE_LEVEL: usize = 4096;
+/// A batch aims at this many words of successors, so that it stays in the cache.
+const BATCH_WORDS: usize = 4096;
+const BATCHES_PER_THREAD: usize = 12;
+
+/// A batch that has been committed. These stand in for a pointer from each state to its parent.
+#[derive(Clone, Debug)]
+pub(super) struct Brood {
+    pub parents: Range<usize>,
+    /// The number of the first state that they found.
+    pub first_child: usize,
+    pub edges: u64,
+}
+
+/// When to stop before every state is visited.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Patience {
+    /// Once all goals are settled, stop if this many states have been expanded.
+    pub after_goals: usize,
+    /// Expand no more states than this.
+    pub most_states: usize,
+}
+
+pub(super) struct Explorer<'a> {
+    pub stepper: &'a Stepper,
+    watch: &'a Watch,
+    budget: Budget<'a>,
+    pub log: Log,
+    pub broods: Vec<Brood>,
+    pub found: Vec<Option<Hit>>,
+    /// How many expanded states are END.
+    pub ends: u64,
+    /// How many states have been expanded.
+    pub expanded: usize,
+    level: Range<usize>,
+    /// The sleep sets of this level and of the next.
+    sleep: [Pages<u64>; 2],
+    batches: Vec<Batch>,
+    batch_size: usize,
+    open_goals: usize,
+}
+
+impl<'a> Explorer<'a> {
+    pub fn new(stepper: &'a Stepper, watch: &'a Watch, budget: Budget<'a>) -> Result<Self, Limit> {
+        let mut shards: Vec<_> = (0..Crew::size(budget)).map(|_| Shard::default()).collect();
+        for shard in &mut shards {
+            shard.table.grow_to(64, budget)?;
+        }
+        let mut entries = Pages::default();
+        entries.reach(1, budget)?;
+        let width = stepper.layout.width;
+        if width > 1 {
+            let initial = vec![0; width];
+            let probe = Probe { hash: hash(&initial), index: 0 };
+            let owner = owner(probe.hash, shards.len());
+            shards[owner].insert(0, &[probe], &initial, width, budget)?;
+            entries[0] = (owner as u64) << 32;
+        }
+        let mut sleep = [Pages::default(), Pages::default()];
+        sleep[0].reach(stepper.sleep.words, budget)?;
+        Ok(Explorer {
+            stepper,
+            watch,
+            budget,
+            log: Log { layout: stepper.layout.clone(), entries, len: 1, shards },
+            broods: Vec::new(),
+            found: vec![None; watch.possible.len()],
+            ends: 0,
+            expanded: 0,
+            level: 0..1,
+            sleep,
+            batches: Vec::new(),
+            batch_size: 1,
+            open_goals: watch.possible.iter().filter(|&&possible| possible).count(),
+        })
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.expanded == self.log.len
+    }
+
+    /// Searches until every state is expanded, or every goal is settled and patience is out.
+    pub fn run(&mut self, patience: Patience) -> Result<(), Limit> {
+        let has_goals = self.open_goals > 0;
+        let is_done = |this: &Self| {
+            let settled = has_goals && this.open_goals == 0;
+            this.is_complete() || settled && this.expanded >= patience.after_goals
+        };
+        while !is_done(self) && !self.is_at_wide_level() {
+            self.round(Crew::ALONE, patience.most_states)?;
+        }
+        if !is_done(self) {
+            Crew::hire(self.budget, |crew| {
+                while !is_done(self) {
+                    let crew = if self.is_at_wide_level() { crew } else { Crew::ALONE };
+                    self.round(crew, patience.most_states)?;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    fn is_at_wide_level(&self) -> bool {
+        self.level.len() * self.log.layout.width >= WIDE_LEVEL
+    }
+
+    /// Frees all that only the search needs.
+    pub fn retire(&mut self) {
+        self.sleep = Default::default();
+        self.batches = Vec::new();
+        for shard in &mut self.log.shards {
+            let arena = std::mem::take(&mut shard.arena);
+            *shard = Shard::default();
+            shard.arena = arena;
+        }
+    }
+
+    fn round(&mut self, crew: Crew, most_states: usize) -> Result<(), Limit> {
+        self.budget.poll()?;
+        if self.expanded >= most_states {
+            return Err(Limit::Size(format!("more than {most_states} states")));
+        }
+        let count = self.plan_batches(crew, self.level.end.min(most_states));
+        self.expand(crew, count)?;
+        self.insert(crew, count)?;
+        self.commit(crew, count)?;
+        if self.expanded == self.level.end {
+            self.level = self.expanded..self.log.len;
+            self.sleep.swap(0, 1);
+        }
+        self.budget.monitor.progress(self.log.len as u64);
+        Ok(())
+    }
+
+    /// Cuts the head of the queue into batches, and says how many.
+    fn plan_batches(&mut self, crew: Crew, end: usize) -> usize {
+        let most = if crew.hands() == 1 { 1 } else { crew.hands() * BATCHES_PER_THREAD };
+        let count = (end - self.expanded).div_ceil(self.batch_size).min(most);
+        let end = end.min(self.expanded + count * self.batch_size);
+        if self.batches.len() < count {
+            self.batches.resize_with(count, Batch::default);
+        }
+        let boundary = |batch: usize| self.expanded + (end - self.expanded) * batch / count;
+        for (number, batch) in self.batches[..count].iter_mut().enumerate() {
+            batch.parents = boundary(number)..boundary(number + 1);
+        }
+        count
+    }
+
+    fn expand(&mut self, crew: Crew, count: usize) -> Result<(), Limit> {
+        let batches = &mut self.batches[..count];
+        crew.each(batches, |_, batch| {
+            let sleep = sleep_of(&self.sleep[0], &batch.parents, &self.level, self.stepper);
+            batch.expand(self.stepper, &self.log, sleep, self.watch, &self.found)
+        })?;
+        for hit in batches.iter().flat_map(|batch| &batch.sightings.hits) {
+            if self.found[hit.goal].is_none() {
+                self.found[hit.goal] = Some(*hit);
+                self.open_goals -= 1;
+            }
+        }
+        let parents = batches[count - 1].parents.end - self.expanded;
+        let words: usize = batches.iter().map(|batch| batch.expansion.successors.len()).sum();
+        let fitting = BATCH_WORDS * parents / words.max(parents * self.log.layout.width);
+        self.batch_size = fitting.clamp(1, 2 * self.batch_size.max(8));
+        Ok(())
+    }
+
+    fn insert(&mut self, crew: Crew, count: usize) -> Result<(), Limit> {
+        let (batches, budget) = (&self.batches[..count], self.budget);
+        let width = self.log.layout.width;
+        let incoming: usize = batches.iter().map(|batch| batch.expansion.origins.len()).sum();
+        // All shards grow in the same round, so that no thread waits for another's turn.
+        let share = (self.log.len + incoming) / self.log.shards.len();
+        let slots = |number: usize, shard: &Shard| {
+            let own =
+                shard.len + batches.iter().map(|batch| batch.probes[number].len()).sum::<usize>();
+            (share * 5 / 4).max(own * 9 / 8 + 8).next_power_of_two()
+        };
+        let shards = &mut self.log.shards[..];
+        let growth = |(number, shard): (usize, &Shard)| {
+            slots(number, shard).saturating_sub(shard.table.slots())
+        };
+        let growth: usize = shards.iter().enumerate().map(growth).sum();
+        if growth > 0 {
+            // Keys that overflowed their line are set aside meanwhile.
+            budget.afford::<u64>(growth + growth / 8)?;
+        }
+        crew.each(shards, |number, shard| {
+            shard.table.grow_to(slots(number, shard), budget)?;
+            batches.iter().enumerate().try_for_each(|(at, batch)| {
+                shard.insert(at, &batch.probes[number], &batch.expansion.successors, width, budget)
+            })
+        })
+    }
+
+    fn commit(&mut self, crew: Crew, count: usize) -> Result<(), Limit> {
+        let Log { entries, len, shards, .. } = &mut self.log;
+        let children =
+            |batch: usize| shards.iter().map(|shard| shard.fresh[batch].len()).sum::<usize>();
+        let new_len = *len + (0..count).map(children).sum::<usize>();
+        let words = self.stepper.sleep.words;
+        let [sleep, next_sleep] = &mut self.sleep;
+        entries.reach(new_len, self.budget)?;
+        next_sleep.reach((new_len - self.level.end) * words, self.budget)?;
+
+        let mut entries = &mut entries[*len..];
+        let mut next_sleep = &mut next_sleep[(*len - self.level.end) * words..];
+        let mut jobs = Vec::with_capacity(count);
+        for (number, batch) in self.batches[..count].iter_mut().enumerate() {
+            let (parents, children) = (batch.parents.clone(), children(number));
+            self.expanded = parents.end;
+            self.ends += batch.sightings.ends;
+            self.broods.push(Brood { parents, first_child: *len, edges: batch.edges });
+            *len += children;
+            let entries = entries.split_off_mut(..children).expect("room was made");
+            let sleep = next_sleep.split_off_mut(..children * words).expect("room was made");
+            jobs.push((batch, entries, sleep));
+        }
+        crew.each(&mut jobs, |number, (batch, entries, next_sleep)| {
+            let sleep = sleep_of(sleep, &batch.parents, &self.level, self.stepper);
+            batch.commit(number, self.stepper, shards, sleep, (entries, next_sleep));
+            Ok(())
+        })
+    }
+}
+
+fn sleep_of<'a>(
+    sets: &'a [u64],
+    states: &Range<usize>,
+    level: &Range<usize>,
+    stepper: &Stepper,
+) -> &'a [u64] {
+    let words = stepper.sleep.words;
+    &sets[(states.start - level.start) * words..(states.end - level.start) * words]
+}

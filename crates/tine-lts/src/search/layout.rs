@@ -1,0 +1,94 @@
+//! A state packed into words: a bit field for each component. The initial state is all zeros.
+
+use crate::{ComponentId, Network, StateId};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Field {
+    pub word: u32,
+    pub shift: u32,
+    /// Of the value, before it is shifted.
+    pub mask: u64,
+}
+
+impl Field {
+    #[inline(always)]
+    pub fn of(self, state: &[u64]) -> usize {
+        self.of_word(state[self.word as usize])
+    }
+
+    #[inline(always)]
+    pub fn of_word(self, word: u64) -> usize {
+        (word >> self.shift & self.mask) as usize
+    }
+
+    #[inline(always)]
+    pub fn set(self, state: &mut [u64], value: u32) {
+        let word = &mut state[self.word as usize];
+        *word = *word & !(self.mask << self.shift) | u64::from(value) << self.shift;
+    }
+
+    pub fn bits(self) -> u32 {
+        self.mask.count_ones()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Layout {
+    /// Words to a state; at least one.
+    pub width: usize,
+    fields: Vec<Field>,
+}
+
+impl Layout {
+    pub fn of(network: &Network) -> Layout {
+        let (mut word, mut used) = (0, 0);
+        let mut fields = Vec::new();
+        for component in &network.components {
+            let bits = component.graph.state_count().next_power_of_two().ilog2();
+            if used + bits > 64 {
+                (word, used) = (word + 1, 0);
+            }
+            fields.push(Field { word, shift: used % 64, mask: (1 << bits) - 1 });
+            used += bits;
+        }
+        Layout { width: word as usize + 1, fields }
+    }
+
+    pub fn field(&self, component: ComponentId) -> Field {
+        self.fields[component.index()]
+    }
+
+    pub fn local(&self, state: &[u64], component: ComponentId) -> StateId {
+        StateId(self.field(component).of(state) as u32)
+    }
+
+    pub fn unpack(&self, state: &[u64]) -> Vec<StateId> {
+        self.fields.iter().map(|field| StateId(field.of(state) as u32)).collect()
+    }
+}
+
+/// Recognises the packed states that are END if they have no step.
+pub(super) struct Ending {
+    /// For each word, the bits that matter and their values.
+    words: Option<Vec<(u64, u64)>>,
+}
+
+impl Ending {
+    pub fn of(network: &Network, layout: &Layout) -> Ending {
+        let mut words = vec![(0, 0); layout.width];
+        for (component, field) in network.components.iter().zip(&layout.fields) {
+            if let Some(end) = component.graph.end() {
+                let (mask, value) = &mut words[field.word as usize];
+                *mask |= field.mask << field.shift;
+                *value |= u64::from(end.0) << field.shift;
+            }
+        }
+        Ending { words: network.can_end.then_some(words) }
+    }
+
+    pub fn admits(&self, state: &[u64]) -> bool {
+        self.words.as_ref().is_some_and(|words| {
+            words.iter().zip(state).all(|(&(mask, value), word)| word & mask == value)
+        })
+    }
+}
