@@ -1,1 +1,9 @@
 //! What the benchmarks share. Each is a program under `src/bin/`.
+
+mod families;
+mod measure;
+mod spin;
+
+pub use families::{FAMILIES, Family, model};
+pub use measure::{Measurement, geometric_mean, measure, median_of, tine};
+pub use spin::Verifier;
