@@ -26,6 +26,7 @@ pub(crate) const EXAMPLES: &[Example] = examples! {
     "courteous": "Lehmann and Rabin's philosophers, who give way to a hungry neighbour",
     "hygienic": "Chandy and Misra's clean and dirty forks",
     "hygienic-cyclic": "the same, started with a cycle of precedence",
+    "hygienic-timeout": "the same as the allocator library runs them, with time-outs",
     "tuple-space": "a Linda tuple space that counts tuples by tag",
     "supervisor-worker-deadlock": "a supervisor and workers whose stop rule deadlocks",
     "supervisor-worker": "a supervisor and workers that stop on a stop task",

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::arbiter::Arbiter;
 use super::machine::{Node, Table};
+use super::shortcut::Shortcut;
 use super::{Algorithm, Graph, GraphError, Snapshot};
 use crate::record::Recorder;
 
@@ -22,6 +23,7 @@ struct Shared {
     state: Mutex<State>,
     /// For each client, the ticket last let in. A waiter reads it without the lock.
     admitted: Vec<AtomicU64>,
+    shortcuts: Vec<Shortcut>,
 }
 
 struct State {
@@ -81,7 +83,13 @@ impl AllocatorBuilder {
             last_ticket: 0,
         };
         let admitted = self.graph.clients().map(|_| AtomicU64::new(0)).collect();
-        Allocator(Arc::new(Shared { graph: self.graph, state: Mutex::new(state), admitted }))
+        let shortcuts = self.graph.clients().map(|_| Shortcut::default()).collect();
+        Allocator(Arc::new(Shared {
+            graph: self.graph,
+            state: Mutex::new(state),
+            admitted,
+            shortcuts,
+        }))
     }
 }
 
@@ -109,7 +117,10 @@ impl Allocator {
 
     /// Who waits and who is inside, where the forks are, and who has precedence.
     pub fn snapshot(&self) -> Snapshot {
-        let table = self.0.lock().arbiter.table.clone();
+        let mut state = self.0.lock();
+        (0..self.0.graph.size()).for_each(|node| self.0.close_shortcut(&mut state, node));
+        let table = state.arbiter.table.clone();
+        drop(state);
         Snapshot::of(&table)
     }
 }
@@ -133,7 +144,7 @@ impl Client {
     /// Do not call it while holding another guard of this allocator: as with mutexes, that can
     /// deadlock. Add a client that needs both sets of resources.
     pub fn acquire(&self) -> Guard<'_> {
-        self.acquire_by(None).expect("only a deadline ends a wait")
+        self.acquire_within(None).expect("only a time-out ends a wait")
     }
 
     /// Acquires only if that needs no wait. It gives way to a waiting neighbour whose turn it is.
@@ -143,18 +154,18 @@ impl Client {
 
     /// Waits for at most `timeout`. Giving up holds nothing back, and blocks nobody.
     pub fn acquire_timeout(&self, timeout: Duration) -> Option<Guard<'_>> {
-        self.acquire_by(Instant::now().checked_add(timeout))
+        self.acquire_within(Some(timeout))
     }
 
-    fn acquire_by(&self, deadline: Option<Instant>) -> Option<Guard<'_>> {
+    fn acquire_within(&self, timeout: Option<Duration>) -> Option<Guard<'_>> {
         let (shared, node) = (&*self.shared, self.node);
-        let mut state = shared.lock();
-        state.last_ticket += 1;
-        let ticket = state.last_ticket;
-        state.seats[node].calls.push_back(Call { ticket, sleeper: None });
-        if state.seats[node].calls.len() == 1 {
-            state.arbiter.sit_down(node);
+        if shared.shortcuts[node].enter() {
+            return Some(Guard { client: self, follows_panic: false });
         }
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let mut state = shared.lock();
+        shared.neighbourhood(node).for_each(|node| shared.close_shortcut(&mut state, node));
+        let ticket = state.join_line(node);
         let is_admitted = || shared.admitted[node].load(Ordering::Acquire) == ticket;
         let time_left =
             || deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
@@ -210,18 +221,34 @@ impl Guard<'_> {
 impl Drop for Guard<'_> {
     fn drop(&mut self) {
         let (shared, node) = (&*self.client.shared, self.client.node);
+        if !thread::panicking() && shared.shortcuts[node].leave() {
+            return;
+        }
         let mut state = shared.lock();
         if thread::panicking() {
-            let neighbours = shared.graph.links(node).iter().map(|link| link.neighbour);
-            neighbours.chain([node]).for_each(|node| state.seats[node].follows_panic = true);
+            shared.close_shortcut(&mut state, node);
+            shared.neighbourhood(node).for_each(|node| state.seats[node].follows_panic = true);
         }
         state.seats[node].calls.pop_front();
         state.arbiter.end_meal(node);
         if !state.seats[node].calls.is_empty() {
             state.arbiter.sit_down(node);
+        } else if state.arbiter.would_eat_unnoticed(node) && !state.seats[node].follows_panic {
+            shared.shortcuts[node].open();
         }
         let sleepers = shared.admit(&mut state);
         wake(state, sleepers);
+    }
+}
+
+impl State {
+    fn join_line(&mut self, node: Node) -> u64 {
+        self.last_ticket += 1;
+        self.seats[node].calls.push_back(Call { ticket: self.last_ticket, sleeper: None });
+        if self.seats[node].calls.len() == 1 {
+            self.arbiter.sit_down(node);
+        }
+        self.last_ticket
     }
 }
 
@@ -229,6 +256,19 @@ impl Shared {
     fn lock(&self) -> MutexGuard<'_, State> {
         // No code of the user's runs under the lock, but for a recorder's writer.
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn neighbourhood(&self, node: Node) -> impl Iterator<Item = Node> {
+        self.graph.links(node).iter().map(|link| link.neighbour).chain([node])
+    }
+
+    /// If the client is inside by its shortcut, its philosopher catches up.
+    fn close_shortcut(&self, state: &mut State, node: Node) {
+        if self.shortcuts[node].close() {
+            state.join_line(node);
+            let served = state.arbiter.served.pop();
+            debug_assert_eq!(served, Some(node));
+        }
     }
 
     /// Lets in the calls whose philosophers have started to eat, and returns those who sleep.

@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use super::machine::{Node, Phase, Rule, Side, Step, Table};
+use super::machine::{Node, Phase, Philosopher, Rule, Side, Step, Table};
 use crate::record::Recorder;
 
 #[derive(Debug)]
@@ -37,6 +37,13 @@ impl Arbiter {
 
     pub fn give_up(&mut self, node: Node) {
         self.settle_after(node, Rule::GiveUp);
+    }
+
+    /// Whether a whole meal of this idle philosopher would change nothing, and be recorded nowhere.
+    pub fn would_eat_unnoticed(&self, node: Node) -> bool {
+        let philosopher = &self.table.philosophers[node];
+        self.recorder.is_none()
+            && matches!(philosopher, Philosopher::Hygienic(machine) if machine.has_all_forks())
     }
 
     fn settle_after(&mut self, node: Node, rule: Rule) {

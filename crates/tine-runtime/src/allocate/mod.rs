@@ -29,6 +29,7 @@ pub mod dinner;
 mod graph;
 #[doc(hidden)]
 pub mod machine;
+mod shortcut;
 mod snapshot;
 
 pub use algorithm::Algorithm;

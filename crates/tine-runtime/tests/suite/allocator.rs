@@ -26,25 +26,24 @@ fn neighbours(graph: &Graph) -> HashMap<&str, Vec<&str>> {
     neighbours
 }
 
-/// Greedy clients, who check for themselves that no neighbour is inside. Returns the trace.
-fn feast(
+/// Greedy clients, who check for themselves that no neighbour is inside.
+fn dine(
+    allocator: &Allocator,
     graph: &Graph,
-    algorithm: Algorithm,
     meals: usize,
     patience: impl Fn() -> Duration + Sync,
-) -> String {
-    let (recorder, trace) = Recorder::builder().in_memory();
-    let allocator =
-        Allocator::builder(graph.clone()).algorithm(algorithm).recorder(recorder.clone()).build();
+) {
     let inside: HashMap<_, _> =
         graph.clients().map(|name| (name, AtomicBool::new(false))).collect();
     let neighbours = neighbours(graph);
     let dine = |client: Client| {
-        for _ in 0..meals {
+        for meal in 0..meals {
             let _guard =
                 std::iter::repeat_with(|| client.acquire_timeout(patience())).flatten().next();
             inside[client.name()].store(true, SeqCst);
-            thread::yield_now();
+            if meal < 50 || fastrand::u8(..) == 0 {
+                thread::yield_now();
+            }
             assert!(neighbours[client.name()].iter().all(|name| !inside[name].load(SeqCst)));
             inside[client.name()].store(false, SeqCst);
         }
@@ -52,6 +51,18 @@ fn feast(
     thread::scope(|scope| {
         allocator.clients().for_each(|client| drop(scope.spawn(|| dine(client))))
     });
+}
+
+/// The trace of such a dinner.
+fn feast(
+    graph: &Graph,
+    algorithm: Algorithm,
+    meals: usize,
+    patience: impl Fn() -> Duration + Sync,
+) -> String {
+    let (recorder, trace) = Recorder::builder().in_memory();
+    let builder = Allocator::builder(graph.clone()).algorithm(algorithm).recorder(recorder.clone());
+    dine(&builder.build(), graph, meals, patience);
     recorder.finish().unwrap();
     trace.text()
 }
@@ -96,6 +107,39 @@ fn greedy_hygienic_clients_exclude_each_other_and_overtake_at_most_once() {
         most_overtakes(&graph, &feast(&graph, Algorithm::Hygienic, 15, || LONG))
     });
     assert_eq!(overtakes.max(), Some(1));
+}
+
+#[test]
+fn clients_that_skip_the_lock_still_exclude_each_other() {
+    // Only an allocator that does not record lets them.
+    for (size, meals) in [(3, 20_000), (6, 10_000), (200, 100)] {
+        let graph = random_graph(size as u64, size, 3);
+        dine(&Allocator::new(graph.clone()), &graph, meals, || LONG);
+    }
+}
+
+#[test]
+fn a_client_that_skipped_the_lock_is_seen_and_waited_for() {
+    let allocator = Allocator::new("a b".parse().unwrap());
+    let [a, b] = ["a", "b"].map(|name| allocator.client(name).unwrap());
+    let probes: [&dyn Fn() -> bool; 3] = [
+        &|| allocator.snapshot().clients[0].activity == Activity::Eating,
+        &|| b.try_acquire().is_none(),
+        &|| a.try_acquire().is_none(),
+    ];
+    for is_inside in probes {
+        drop(a.acquire());
+        let guard = a.acquire();
+        assert!(is_inside());
+        drop(guard);
+        assert!(!is_inside());
+    }
+    drop(a.acquire());
+    let panicked = std::panic::catch_unwind(|| {
+        let _guard = a.acquire();
+        panic!("on purpose");
+    });
+    assert!(panicked.is_err() && a.acquire().follows_panic() && b.acquire().follows_panic());
 }
 
 #[test]

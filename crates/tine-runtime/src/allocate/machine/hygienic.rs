@@ -50,6 +50,10 @@ impl Hygienic {
         Self { phase: Phase::Risen, hands, absent_forks }
     }
 
+    pub(crate) fn has_all_forks(&self) -> bool {
+        self.absent_forks == 0
+    }
+
     pub(super) fn send_rule(&self, side: Side) -> Option<Rule> {
         let (hand, hungry) = (&self.hands[side], self.phase == Phase::Hungry);
         match (hand.fork, hand.request) {
@@ -73,7 +77,7 @@ impl Hygienic {
     pub(super) fn own_rule(&self) -> Option<Rule> {
         match self.phase {
             // 5. Eat, unless a dirty fork is owed to a neighbour.
-            Phase::Hungry => (self.absent_forks == 0 && !self.hands.iter().any(Hand::owes_fork))
+            Phase::Hungry => (self.has_all_forks() && !self.hands.iter().any(Hand::owes_fork))
                 .then_some(Rule::Eat),
             // 6. Stop eating.
             Phase::Eating | Phase::Leaving => Some(Rule::Arise),
