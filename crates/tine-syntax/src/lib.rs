@@ -1,1 +1,19 @@
 //! Internal to tine: FSP text to a lossless tree.
+//!
+//! Parsing always gives a tree that holds every byte of the text, and every error that it met. A
+//! definition with no [`Kind::Error`] node inside it follows the grammar exactly.
+
+pub mod codes;
+mod diagnostic;
+mod kind;
+mod lexer;
+mod lines;
+mod parser;
+mod tree;
+
+pub use diagnostic::{Code, Diagnostic, Edit, Remark, Repair, Severity, Span};
+pub use kind::Kind;
+pub use lexer::integer_value;
+pub use lines::{LineIndex, Position};
+pub use parser::{Declared, Fragment, MOST_NESTING, Parse, parse, parse_fragment};
+pub use tree::{Element, Fsp, Node, Spanned, Token, significant, with_stack};

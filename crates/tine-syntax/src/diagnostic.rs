@@ -1,0 +1,109 @@
+//! What is wrong with a model, as data. The front door draws it.
+
+/// Bytes of the model's text.
+pub type Span = std::ops::Range<u32>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// A kind of fault, such as `missing-dot`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Code(pub &'static str);
+
+/// Declares a crate's codes, and `ALL`, which lets a test find one that has no snapshot.
+#[macro_export]
+macro_rules! codes {
+    ($($name:ident = $text:literal,)*) => {
+        $(pub const $name: $crate::Code = $crate::Code($text);)*
+        pub const ALL: &[$crate::Code] = &[$($name),*];
+    };
+}
+
+/// Words attached to a piece of the text. They may be empty.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Remark {
+    pub span: Span,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Edit {
+    pub span: Span,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Repair {
+    /// What to do, in words: "remove it".
+    pub title: String,
+    /// In order, and not overlapping.
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub code: Code,
+    pub message: String,
+    pub primary: Remark,
+    pub secondary: Vec<Remark>,
+    pub help: Option<String>,
+    pub repair: Option<Repair>,
+}
+
+impl Diagnostic {
+    pub fn error(code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic {
+            severity: Severity::Error,
+            code,
+            message: message.into(),
+            primary: Remark { span, text: String::new() },
+            secondary: Vec::new(),
+            help: None,
+            repair: None,
+        }
+    }
+
+    pub fn warning(code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { severity: Severity::Warning, ..Diagnostic::error(code, span, message) }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// Words under the primary span.
+    pub fn label(mut self, text: impl Into<String>) -> Diagnostic {
+        self.primary.text = text.into();
+        self
+    }
+
+    pub fn also(mut self, span: Span, text: impl Into<String>) -> Diagnostic {
+        self.secondary.push(Remark { span, text: text.into() });
+        self
+    }
+
+    pub fn help(mut self, text: impl Into<String>) -> Diagnostic {
+        self.help = Some(text.into());
+        self
+    }
+
+    pub fn repair<T: Into<String>>(
+        mut self,
+        title: impl Into<String>,
+        edits: impl IntoIterator<Item = (Span, T)>,
+    ) -> Diagnostic {
+        let edits = edits.into_iter().map(|(span, text)| Edit { span, text: text.into() });
+        self.repair = Some(Repair { title: title.into(), edits: edits.collect() });
+        self
+    }
+
+    /// A repair that puts `text` in place of the primary span.
+    pub fn replace(self, title: impl Into<String>, text: impl Into<String>) -> Diagnostic {
+        let span = self.primary.span.clone();
+        self.repair(title, [(span, text)])
+    }
+}

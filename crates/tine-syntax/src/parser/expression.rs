@@ -1,0 +1,154 @@
+//! Expressions. Precedence is left to whoever reads the tree.
+
+use super::{Parsed, Parser};
+use crate::Kind::*;
+use crate::{Diagnostic, codes};
+
+impl Parser<'_> {
+    pub(super) fn expression(&mut self) -> Parsed {
+        self.node(Expression, |parser| {
+            parser.operand()?;
+            parser.operations(|_| true)
+        })
+    }
+
+    /// An expression in which `=` can only be a slip for `==`.
+    pub(super) fn condition(&mut self) -> Parsed {
+        self.node(Expression, |parser| {
+            loop {
+                parser.operand()?;
+                parser.operations(|_| true)?;
+                match (parser.kind(), parser.peek(1)) {
+                    (Equals, Less) => parser.slip(2, "<=", "\"at most\" is written `<=`"),
+                    (Equals, Greater) => parser.slip(2, ">=", "\"at least\" is written `>=`"),
+                    (Equals, _) => parser.slip(1, "==", "a comparison is written with `==`"),
+                    (Diamond, _) => parser.slip(1, "!=", "\"differs\" is written `!=`"),
+                    _ => return Ok(()),
+                }
+            }
+        })
+    }
+
+    /// Arithmetic alone: it may be followed by the `||` of a composite.
+    pub(super) fn arithmetic(&mut self) -> Parsed {
+        self.node(Expression, |parser| {
+            parser.operand()?;
+            parser.operations(|parser| parser.kind().precedence() >= Plus.precedence())
+        })
+    }
+
+    /// Arithmetic, where nothing that follows can begin with another operator.
+    pub(super) fn simple_expression(&mut self) -> Parsed {
+        let start = self.span();
+        self.arithmetic()?;
+        let goes_on = |parser: &Self| {
+            parser.kind().precedence().is_some() && !parser.starts_head(1) && parser.peek(1) != End
+        };
+        if goes_on(self) && !self.at(Bars) {
+            self.operations(goes_on)?;
+            self.needs_brackets(&start, "here anything but `+ - * / %` needs round brackets");
+        }
+        Ok(())
+    }
+
+    fn operations(&mut self, allowed: impl Fn(&Self) -> bool) -> Parsed {
+        while self.kind().precedence().is_some() && allowed(self) {
+            self.bump();
+            self.operand()?;
+        }
+        Ok(())
+    }
+
+    fn operand(&mut self) -> Parsed {
+        let is_sign = |parser: &Self| matches!(parser.kind(), Plus | Minus | Bang);
+        if is_sign(self) {
+            self.bump();
+            if is_sign(self) {
+                let start = self.span();
+                while is_sign(self) {
+                    self.bump();
+                }
+                self.primary()?;
+                self.needs_brackets(&start, "a second sign needs round brackets");
+                return Ok(());
+            }
+        }
+        self.primary()
+    }
+
+    fn primary(&mut self) -> Parsed {
+        let start = self.span();
+        match self.kind() {
+            Upper if self.word(0).starts_line && self.at_definition() => {
+                Err(self.expected("a value"))
+            }
+            Integer | Lower | Upper => {
+                self.bump();
+                Ok(())
+            }
+            OpenRound => self.nested(Bracketed, |parser| {
+                parser.bump();
+                parser.condition()?;
+                parser.close(start, "an operator or ")
+            }),
+            Quote => self.nested(Quoted, |parser| {
+                parser.bump();
+                parser.label()?;
+                if parser.at(Quote) && parser.touches(0) {
+                    let message = "a label has no closing quote";
+                    let fault = Diagnostic::error(codes::CLOSING_QUOTE, parser.span(), message);
+                    parser.report(fault.replace("remove it", ""));
+                    parser.bump();
+                }
+                Ok(())
+            }),
+            String if !self.word(0).flawed => {
+                let label = format!("'{}", self.spelling().trim_matches('"'));
+                self.slip(1, &label, "a label as a value has one single quote, before it");
+                Ok(())
+            }
+            Hash => self.nested(Count, |parser| {
+                parser.bump();
+                parser.label()
+            }),
+            At => self.nested(Select, |parser| {
+                parser.bump();
+                let open = parser.span();
+                parser.expect(OpenRound, "`(`, as in `@(SET, 0)`")?;
+                parser.label()?;
+                parser.expect(Comma, "`,`, as in `@(SET, 0)`")?;
+                parser.expression()?;
+                parser.close(open, "")
+            }),
+            _ => Err(self.expected("a value")),
+        }
+    }
+
+    /// A name, with any arguments.
+    pub(super) fn reference(&mut self) -> Parsed {
+        self.node(Reference, |parser| {
+            parser.expect(Upper, "a name that starts with a capital letter")?;
+            if parser.at(OpenRound) { parser.arguments() } else { Ok(()) }
+        })
+    }
+
+    pub(super) fn arguments(&mut self) -> Parsed {
+        self.node(Arguments, |parser| {
+            let open = parser.span();
+            loop {
+                parser.bump();
+                if parser.at(Upper) && parser.peek(1) == Equals {
+                    let span = parser.span().start..parser.word(2).span.start;
+                    let message = "arguments go by position, without names";
+                    let fault = Diagnostic::error(codes::EXTRA_TOKEN, span, message);
+                    parser.report(fault.replace("remove the name", ""));
+                    (0..2).for_each(|_| parser.bump());
+                }
+                parser.expression()?;
+                if !parser.at(Comma) {
+                    return parser.close(open, "`,` or ");
+                }
+            }
+        })
+    }
+}

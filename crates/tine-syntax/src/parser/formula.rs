@@ -1,0 +1,121 @@
+//! FLTL formulas. From tightest: unary forms, `&&`, then `U W -> <->`, then `||`.
+
+use super::{Parsed, Parser};
+use crate::Kind::*;
+use crate::{Diagnostic, codes};
+
+impl Parser<'_> {
+    /// What follows the `=` of an assert.
+    pub(super) fn whole_formula(&mut self) -> Parsed {
+        let start = self.span();
+        self.unary()?;
+        let goes_on = |parser: &Self| {
+            let joins = parser.at(Ampersands) || parser.at(Bars) || parser.at_binary();
+            joins && !parser.starts_head(0) && !(parser.at(Bars) && parser.starts_head(1))
+        };
+        if goes_on(self) {
+            while goes_on(self) {
+                self.bump();
+                self.unary()?;
+            }
+            self.needs_brackets(&start, "a formula with a binary operator needs outer brackets");
+        }
+        Ok(())
+    }
+
+    fn at_binary(&self) -> bool {
+        matches!(self.kind(), Arrow | BothWays) || matches!(self.spelling(), "U" | "W")
+    }
+
+    fn junction(&mut self, operator: crate::Kind, operand: fn(&mut Self) -> Parsed) -> Parsed {
+        let mark = self.events.len();
+        operand(self)?;
+        let (single, doubled) = if operator == Bars { (Bar, "||") } else { (Ampersand, "&&") };
+        let goes_on = |parser: &Self| {
+            (parser.at(operator) || parser.at(single)) && !parser.at_definition()
+        };
+        if !goes_on(self) {
+            return Ok(());
+        }
+        self.node_from(mark, Junction, |parser| {
+            while goes_on(parser) {
+                if !parser.eat(operator) {
+                    parser.slip(1, doubled, "in a formula this operator is doubled");
+                }
+                operand(parser)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn conjunction(&mut self) -> Parsed {
+        self.junction(Ampersands, Self::unary)
+    }
+
+    fn binary(&mut self) -> Parsed {
+        let mark = self.events.len();
+        self.conjunction()?;
+        if !self.at_binary() {
+            return Ok(());
+        }
+        self.node_from(mark, Junction, |parser| {
+            let first = parser.span();
+            parser.bump();
+            parser.conjunction()?;
+            if parser.at_binary() {
+                let (second, before) = (parser.spelling(), parser.slice(first.clone()));
+                let message = format!("`{second}` cannot follow `{before}` without brackets");
+                let help = format!("write `a {before} (b {second} c)` or `(a {before} b) {second} c`");
+                let fault = Diagnostic::error(codes::CHAINED_OPERATOR, parser.span(), message);
+                parser.report(fault.also(first, "").help(help));
+            }
+            while parser.at_binary() {
+                parser.bump();
+                parser.conjunction()?;
+            }
+            Ok(())
+        })
+    }
+
+    fn unary(&mut self) -> Parsed {
+        let start = self.span();
+        match self.kind() {
+            _ if self.at_definition() => Err(self.expected("a formula")),
+            kind if matches!(kind, Bang | Square | Diamond) || self.spelling() == "X" => {
+                self.nested(Unary, |parser| {
+                    parser.bump();
+                    parser.unary()
+                })
+            }
+            OpenSquare if self.peek(1) == CloseSquare => self.nested(Unary, |parser| {
+                parser.slip(2, "[]", "\"always\" is written without a space");
+                parser.unary()
+            }),
+            ForallWord | ExistsWord => self.nested(Quantified, |parser| {
+                parser.bump();
+                parser.indexes()?;
+                parser.unary()
+            }),
+            RigidWord => self.node(Rigid, |parser| {
+                parser.bump();
+                parser.arithmetic()
+            }),
+            OpenRound => self.nested(Bracketed, |parser| {
+                parser.bump();
+                parser.junction(Bars, Self::binary)?;
+                if matches!(parser.kind(), Same | Differs | Less | AtMost | Greater | AtLeast) {
+                    let help = "in a formula a comparison is written `rigid(i < j)`";
+                    return Err(parser.expected_with("an operator or `)`", |f| f.help(help)));
+                }
+                parser.close(start, "an operator or ")
+            }),
+            Lower | OpenCurly | OpenSquare => self.label(),
+            Upper if self.peek(1) == OpenSquare => self.node(Instance, |parser| {
+                parser.bump();
+                parser.indexes()
+            }),
+            Upper => self.reference(),
+            _ => Err(self.expected("a formula")),
+        }
+    }
+}

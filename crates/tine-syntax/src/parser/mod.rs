@@ -1,0 +1,329 @@
+//! Recursive descent, with recovery.
+//!
+//! A mistake that people often make is reported and then parsed as what was meant. Any other makes
+//! the parser [`Stuck`] until the next branch, component, local definition or definition. Chains
+//! (of actions, operators, `else if`) are flat, so only brackets make a tree deep.
+
+mod composite;
+mod declaration;
+mod expression;
+mod formula;
+mod label;
+mod process;
+mod recovery;
+
+use std::collections::{HashMap, HashSet};
+
+use rowan::{GreenNode, GreenNodeBuilder, Language};
+
+use crate::lexer::{Lexeme, lex};
+use crate::{Diagnostic, Fsp, Kind, Node, Span, codes, with_stack};
+
+/// How deep brackets, conditions, quantifiers and unary temporal operators may nest.
+pub const MOST_NESTING: usize = 256;
+const MOST_BYTES: usize = 64 << 20;
+const MOST_ERRORS: usize = 100;
+
+#[derive(Clone, Debug)]
+pub struct Parse {
+    green: GreenNode,
+    /// In the order of the text.
+    pub diagnostics: Vec<Diagnostic>,
+    pub declared: Declared,
+}
+
+impl Parse {
+    pub fn root(&self) -> Node {
+        Node::new_root(self.green.clone())
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+}
+
+/// The names that decide how what follows them is parsed.
+#[derive(Clone, Debug, Default)]
+pub struct Declared {
+    sets: HashSet<String>,
+    ranges: HashSet<String>,
+}
+
+/// What a user may type outside a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fragment {
+    /// `DINERS(8)`.
+    Reference,
+    /// `phil[1..3].sitdown`, or `slot.1.put`.
+    Label,
+    Expression,
+}
+
+pub fn parse(text: &str) -> Parse {
+    run(text, Declared::default(), false, |parser| parser.file())
+}
+
+/// The root has one child node, unless there are errors.
+pub fn parse_fragment(fragment: Fragment, text: &str, declared: &Declared) -> Parse {
+    run(text, declared.clone(), true, |parser| {
+        let parsed = match fragment {
+            Fragment::Reference => parser.reference(),
+            Fragment::Label => parser.label(),
+            Fragment::Expression => parser.expression(),
+        };
+        if parsed.is_ok() && !parser.at(Kind::End) {
+            parser.expected("nothing more");
+        }
+    })
+}
+
+fn run(text: &str, declared: Declared, typed: bool, rule: impl FnOnce(&mut Parser)) -> Parse {
+    if text.len() > MOST_BYTES {
+        let message = format!("the model is larger than the limit of {} MiB", MOST_BYTES >> 20);
+        let diagnostics = vec![Diagnostic::error(codes::TEXT_LIMIT, 0..0, message)];
+        return Parse { green: build("", &[], &[]), diagnostics, declared };
+    }
+    let (lexemes, mut diagnostics) = lex(text, MOST_ERRORS);
+    let mut parser = Parser::new(text, &lexemes, declared, typed);
+    rule(&mut parser);
+    diagnostics.append(&mut parser.diagnostics);
+    diagnostics.sort_by_key(|diagnostic| diagnostic.primary.span.start);
+    if let Some(first_dropped) = diagnostics.drain(MOST_ERRORS.min(diagnostics.len())..).next() {
+        let message = format!("there are more than {MOST_ERRORS} errors; the rest are not shown");
+        let span = first_dropped.primary.span;
+        return Parse {
+            green: build(text, &lexemes, &parser.events),
+            diagnostics: [diagnostics, vec![Diagnostic::error(codes::TEXT_LIMIT, span, message)]]
+                .concat(),
+            declared: parser.declared,
+        };
+    }
+    Parse { green: build(text, &lexemes, &parser.events), diagnostics, declared: parser.declared }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Event {
+    Open(Kind),
+    Token,
+    Close,
+    /// An empty [`Kind::Error`] node.
+    Flaw,
+}
+
+fn build(text: &str, lexemes: &[Lexeme], events: &[Event]) -> GreenNode {
+    let mut builder = GreenNodeBuilder::new();
+    let add = |builder: &mut GreenNodeBuilder, Lexeme { kind, span, .. }: &Lexeme| {
+        builder.token(Fsp::kind_to_raw(*kind), &text[span.start as usize..span.end as usize]);
+    };
+    let mut lexemes = lexemes.iter().peekable();
+    builder.start_node(Fsp::kind_to_raw(Kind::File));
+    for event in events {
+        if matches!(event, Event::Open(_) | Event::Token) {
+            while let Some(trivia) = lexemes.next_if(|lexeme| lexeme.kind.is_trivia()) {
+                add(&mut builder, trivia);
+            }
+        }
+        match event {
+            Event::Open(kind) => builder.start_node(Fsp::kind_to_raw(*kind)),
+            Event::Token => lexemes.next().into_iter().for_each(|token| add(&mut builder, token)),
+            Event::Close => builder.finish_node(),
+            Event::Flaw => {
+                builder.start_node(Fsp::kind_to_raw(Kind::Error));
+                builder.finish_node();
+            }
+        }
+    }
+    lexemes.for_each(|lexeme| add(&mut builder, lexeme));
+    builder.finish_node();
+    builder.finish()
+}
+
+/// The parser cannot go on from here, and has said why.
+#[derive(Debug)]
+struct Stuck;
+
+type Parsed<T = ()> = Result<T, Stuck>;
+
+/// A token that is not trivia.
+struct Word {
+    kind: Kind,
+    span: Span,
+    /// It, or a stray character just before it, has been reported.
+    flawed: bool,
+    starts_line: bool,
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    /// Ends with [`Kind::End`].
+    words: Vec<Word>,
+    next: usize,
+    events: Vec<Event>,
+    diagnostics: Vec<Diagnostic>,
+    /// How many faults have been met, reported or not.
+    faults: usize,
+    depth: usize,
+    declared: Declared,
+    /// Every set of the file, declared yet or not.
+    all_sets: HashMap<&'a str, Span>,
+    /// The text was typed on a command line, where labels may be in dotted form.
+    typed: bool,
+}
+
+impl<'a> Parser<'a> {
+    fn new(text: &'a str, lexemes: &[Lexeme], declared: Declared, typed: bool) -> Parser<'a> {
+        let slice = |span: &Span| &text[span.start as usize..span.end as usize];
+        let mut words = Vec::new();
+        let (mut flawed, mut starts_line) = (false, true);
+        for Lexeme { kind, span, flawed: faulty } in lexemes {
+            flawed |= faulty;
+            if kind.is_trivia() {
+                starts_line |= slice(span).contains(['\n', '\r']);
+            } else {
+                words.push(Word { kind: *kind, span: span.clone(), flawed, starts_line });
+                (flawed, starts_line) = (false, false);
+            }
+        }
+        let end = words.last().map_or(0, |word| word.span.end);
+        words.push(Word { kind: Kind::End, span: end..end, flawed: false, starts_line: true });
+        let sets = words.windows(2).filter(|pair| pair[0].kind == Kind::SetWord);
+        let all_sets = sets.map(|pair| (slice(&pair[1].span), pair[1].span.clone())).collect();
+        let (events, diagnostics) = (Vec::new(), Vec::new());
+        let (next, faults, depth) = (0, 0, 0);
+        Parser { text, words, next, events, diagnostics, faults, depth, declared, all_sets, typed }
+    }
+
+    fn word(&self, ahead: usize) -> &Word {
+        &self.words[(self.next + ahead).min(self.words.len() - 1)]
+    }
+
+    fn peek(&self, ahead: usize) -> Kind {
+        self.word(ahead).kind
+    }
+
+    fn kind(&self) -> Kind {
+        self.peek(0)
+    }
+
+    fn at(&self, kind: Kind) -> bool {
+        self.kind() == kind
+    }
+
+    fn span(&self) -> Span {
+        self.word(0).span.clone()
+    }
+
+    fn slice(&self, span: Span) -> &'a str {
+        &self.text[span.start as usize..span.end as usize]
+    }
+
+    fn spelling(&self) -> &'a str {
+        self.slice(self.span())
+    }
+
+    fn previous(&self) -> &Word {
+        &self.words[self.next.saturating_sub(1)]
+    }
+
+    /// The empty span just after the previous token.
+    fn gap(&self) -> Span {
+        self.previous().span.end..self.previous().span.end
+    }
+
+    /// The empty span just before the next token.
+    fn here(&self) -> Span {
+        self.span().start..self.span().start
+    }
+
+    /// From `start` to the end of the previous token.
+    fn since(&self, start: &Span) -> Span {
+        start.start..self.gap().end.max(start.start)
+    }
+
+    /// Whether the token that far ahead follows the one before it with no space between.
+    fn touches(&self, ahead: usize) -> bool {
+        let before = (self.next + ahead).checked_sub(1).and_then(|before| self.words.get(before));
+        before.is_some_and(|before| before.span.end == self.word(ahead).span.start)
+    }
+
+    fn bump(&mut self) {
+        if !self.at(Kind::End) {
+            self.events.push(Event::Token);
+            if self.word(0).flawed {
+                self.events.push(Event::Flaw);
+            }
+            self.next += 1;
+        }
+    }
+
+    fn eat(&mut self, kind: Kind) -> bool {
+        let found = self.at(kind);
+        if found {
+            self.bump();
+        }
+        found
+    }
+
+    fn expect(&mut self, kind: Kind, wanted: &str) -> Parsed {
+        if self.eat(kind) { Ok(()) } else { Err(self.expected(wanted)) }
+    }
+
+    fn node<T>(&mut self, kind: Kind, rule: impl FnOnce(&mut Self) -> T) -> T {
+        self.events.push(Event::Open(kind));
+        let parsed = rule(self);
+        self.events.push(Event::Close);
+        parsed
+    }
+
+    /// A node that begins with what was parsed since there were `mark` events.
+    fn node_from<T>(&mut self, mark: usize, kind: Kind, rule: impl FnOnce(&mut Self) -> T) -> T {
+        self.events.insert(mark, Event::Open(kind));
+        let parsed = rule(self);
+        self.events.push(Event::Close);
+        parsed
+    }
+
+    /// A node that may contain its like. Every recursion of the grammar passes through here.
+    fn nested(&mut self, kind: Kind, rule: impl FnOnce(&mut Self) -> Parsed) -> Parsed {
+        if self.depth == MOST_NESTING {
+            let message = format!("this is nested deeper than the limit of {MOST_NESTING} levels");
+            self.report(Diagnostic::error(codes::TEXT_LIMIT, self.span(), message));
+            self.skip_until(|_| false);
+            return Err(Stuck);
+        }
+        self.depth += 1;
+        let parsed = with_stack(|| self.node(kind, rule));
+        self.depth -= 1;
+        parsed
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.mark_fault();
+        let start = diagnostic.primary.span.start;
+        let repeats = self.diagnostics.last().is_some_and(|last| last.primary.span.start == start);
+        if !repeats && self.diagnostics.len() <= MOST_ERRORS {
+            self.diagnostics.push(diagnostic);
+        }
+    }
+
+    fn mark_fault(&mut self) {
+        self.faults += 1;
+        self.events.push(Event::Flaw);
+    }
+
+    fn fail(&mut self, diagnostic: Diagnostic) -> Stuck {
+        self.report(diagnostic);
+        Stuck
+    }
+
+    /// Whether `rule` would parse what follows without a fault. Nothing is consumed.
+    fn would_parse(&mut self, rule: impl FnOnce(&mut Self) -> Parsed) -> bool {
+        let (next, events, faults) = (self.next, self.events.len(), self.faults);
+        let reported = self.diagnostics.len();
+        let clean = rule(self).is_ok() && self.faults == faults;
+        (self.next, self.faults) = (next, faults);
+        self.events.truncate(events);
+        self.diagnostics.truncate(reported);
+        clean
+    }
+}
