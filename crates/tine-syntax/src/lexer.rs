@@ -127,7 +127,8 @@ fn unusual(rest: &str, start: u32) -> Found {
             (meant, length) = ("->".to_owned(), length + 1);
         } else if meant == "\"" {
             let inside = &rest[length..];
-            let inside = &inside[..inside.find(['"', '“', '”', '\n', '\r']).unwrap_or(inside.len())];
+            let inside =
+                &inside[..inside.find(['"', '“', '”', '\n', '\r']).unwrap_or(inside.len())];
             length += inside.len();
             let closer = rest[length..].chars().next().filter(|closer| !closer.is_whitespace());
             length += closer.map_or(0, char::len_utf8);

@@ -10,7 +10,8 @@ impl Parser<'_> {
         if self.at(Bar) {
             self.slip(1, "||", "a composite's name follows `||`");
         } else if !self.eat(Bars) {
-            let message = format!("`{}` is a composite, so it needs `||` before it", self.spelling());
+            let message =
+                format!("`{}` is a composite, so it needs `||` before it", self.spelling());
             let fault = Diagnostic::error(codes::MISSING_BARS, self.span(), message);
             self.report(fault.repair("add it", [(self.here(), "||")]));
         }
@@ -66,7 +67,8 @@ impl Parser<'_> {
                 Colon => Labelling,
                 _ => return Err(self.not_a_prefix(&start)),
             };
-            if let Some((before, span)) = last.filter(|last| (last.0, kind) != (Sharing, Labelling)) {
+            if let Some((before, span)) = last.filter(|last| (last.0, kind) != (Sharing, Labelling))
+            {
                 let message = "a component takes one `::` and then one `:`";
                 let help = match (before, kind) {
                     (Labelling, Labelling) => "join the labels, `x.y:P`, or bracket: `x:(y:P)`",

@@ -32,7 +32,8 @@ impl<'a> Parser<'a> {
 
     fn definition(&mut self) -> Parsed {
         let spelling = self.spelling();
-        let declaring = DECLARING_WORDS.iter().find(|(word, _)| word.eq_ignore_ascii_case(spelling));
+        let declaring =
+            DECLARING_WORDS.iter().find(|(word, _)| word.eq_ignore_ascii_case(spelling));
         match declaring {
             Some(&(word, kind)) if word == spelling || self.starts_head(1) => {
                 self.node(kind, |parser| {

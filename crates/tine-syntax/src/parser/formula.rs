@@ -31,9 +31,8 @@ impl Parser<'_> {
         let mark = self.events.len();
         operand(self)?;
         let (single, doubled) = if operator == Bars { (Bar, "||") } else { (Ampersand, "&&") };
-        let goes_on = |parser: &Self| {
-            (parser.at(operator) || parser.at(single)) && !parser.at_definition()
-        };
+        let goes_on =
+            |parser: &Self| (parser.at(operator) || parser.at(single)) && !parser.at_definition();
         if !goes_on(self) {
             return Ok(());
         }
@@ -65,7 +64,8 @@ impl Parser<'_> {
             if parser.at_binary() {
                 let (second, before) = (parser.spelling(), parser.slice(first.clone()));
                 let message = format!("`{second}` cannot follow `{before}` without brackets");
-                let help = format!("write `a {before} (b {second} c)` or `(a {before} b) {second} c`");
+                let help =
+                    format!("write `a {before} (b {second} c)` or `(a {before} b) {second} c`");
                 let fault = Diagnostic::error(codes::CHAINED_OPERATOR, parser.span(), message);
                 parser.report(fault.also(first, "").help(help));
             }
@@ -81,12 +81,11 @@ impl Parser<'_> {
         let start = self.span();
         match self.kind() {
             _ if self.at_definition() => Err(self.expected("a formula")),
-            kind if matches!(kind, Bang | Square | Diamond) || self.spelling() == "X" => {
-                self.nested(Unary, |parser| {
+            kind if matches!(kind, Bang | Square | Diamond) || self.spelling() == "X" => self
+                .nested(Unary, |parser| {
                     parser.bump();
                     parser.unary()
-                })
-            }
+                }),
             OpenSquare if self.peek(1) == CloseSquare => self.nested(Unary, |parser| {
                 parser.slip(2, "[]", "\"always\" is written without a space");
                 parser.unary()

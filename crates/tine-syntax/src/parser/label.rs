@@ -56,8 +56,11 @@ impl Parser<'_> {
         let number = self.word(1).span.clone();
         let index = format!("[{}]", self.slice(number.clone()));
         let message = "in a model, a number in a label goes in square brackets";
-        let fault = Diagnostic::error(codes::NUMERIC_SEGMENT, self.span().start..number.end, message);
-        self.report(fault.label("only traces are written so").replace(format!("write `{index}`"), index));
+        let fault =
+            Diagnostic::error(codes::NUMERIC_SEGMENT, self.span().start..number.end, message);
+        self.report(
+            fault.label("only traces are written so").replace(format!("write `{index}`"), index),
+        );
         (0..2).for_each(|_| self.bump());
     }
 
@@ -139,11 +142,10 @@ impl Parser<'_> {
                 .also(later.clone(), "declared here")
                 .help("move the declaration above its first use")
         } else if self.declared.ranges.contains(name) {
-            let start = if self.previous().kind == Dot { &self.previous().span } else { &self.span() };
-            error(format!("`{name}` is a range, not a set")).repair(
-                "use it as an index",
-                [(start.start..self.span().end, format!("[{name}]"))],
-            )
+            let start =
+                if self.previous().kind == Dot { &self.previous().span } else { &self.span() };
+            error(format!("`{name}` is a range, not a set"))
+                .repair("use it as an index", [(start.start..self.span().end, format!("[{name}]"))])
         } else if in_label {
             let lower = if name.contains(char::is_lowercase) {
                 let mut letters = name.chars();
@@ -169,8 +171,11 @@ impl Parser<'_> {
         self.nested(SetLiteral, |parser| {
             if parser.peek(1) == CloseCurly {
                 let span = parser.span().start..parser.word(1).span.end;
-                let fault = Diagnostic::error(codes::EMPTY_SET, span, "a set cannot be written empty");
-                parser.report(fault.help("leave it out; where a set must stand, `{{a}\\{a}}` is empty"));
+                let fault =
+                    Diagnostic::error(codes::EMPTY_SET, span, "a set cannot be written empty");
+                parser.report(
+                    fault.help("leave it out; where a set must stand, `{{a}\\{a}}` is empty"),
+                );
                 (0..2).for_each(|_| parser.bump());
                 return Ok(());
             }
@@ -249,7 +254,8 @@ impl Parser<'_> {
             self.node(RangeName, Self::bump);
             if self.kind().precedence().is_some() || self.at(Dots) {
                 let message = format!("`{name}` is a range, so it has no single value");
-                let help = format!("bind a variable to it, as in `[i:{name}]`, and compute with that");
+                let help =
+                    format!("bind a variable to it, as in `[i:{name}]`, and compute with that");
                 let fault = Diagnostic::error(codes::UNEXPECTED_TOKEN, start, message);
                 return Err(self.fail(fault.help(help)));
             }

@@ -88,15 +88,10 @@ fn run(text: &str, declared: Declared, typed: bool, rule: impl FnOnce(&mut Parse
     rule(&mut parser);
     diagnostics.append(&mut parser.diagnostics);
     diagnostics.sort_by_key(|diagnostic| diagnostic.primary.span.start);
-    if let Some(first_dropped) = diagnostics.drain(MOST_ERRORS.min(diagnostics.len())..).next() {
+    if let Some(span) = diagnostics.get(MOST_ERRORS).map(|dropped| dropped.primary.span.clone()) {
         let message = format!("there are more than {MOST_ERRORS} errors; the rest are not shown");
-        let span = first_dropped.primary.span;
-        return Parse {
-            green: build(text, &lexemes, &parser.events),
-            diagnostics: [diagnostics, vec![Diagnostic::error(codes::TEXT_LIMIT, span, message)]]
-                .concat(),
-            declared: parser.declared,
-        };
+        diagnostics.truncate(MOST_ERRORS);
+        diagnostics.push(Diagnostic::error(codes::TEXT_LIMIT, span, message));
     }
     Parse { green: build(text, &lexemes, &parser.events), diagnostics, declared: parser.declared }
 }

@@ -88,7 +88,8 @@ impl Parser<'_> {
                 parsed = self.operators(&[Plus, Slash, Backslash]);
                 if parsed.is_ok() && self.at_local_definition() && self.next > start {
                     let span = self.since(&self.words[start].span);
-                    let message = "operators come after the last local process, just before the `.`";
+                    let message =
+                        "operators come after the last local process, just before the `.`";
                     self.report(Diagnostic::error(codes::MISPLACED_OPERATOR, span, message));
                     continue;
                 }
@@ -134,15 +135,24 @@ impl Parser<'_> {
                 return false;
             }
             Comma => self.bump(),
-            Dot if self.at_indexed_head(1) && self.awaits(self.slice(self.word(1).span.clone())) => {
+            Dot if self.at_indexed_head(1)
+                && self.awaits(self.slice(self.word(1).span.clone())) =>
+            {
                 self.slip(1, ",", "a local process follows, so the process does not end here");
             }
-            Semicolon if self.starts_head(1) && self.awaits(self.slice(self.word(1).span.clone())) => {
+            Semicolon
+                if self.starts_head(1) && self.awaits(self.slice(self.word(1).span.clone())) =>
+            {
                 self.slip(1, ",", "local processes are separated by commas");
             }
-            Upper if self.starts_head(0) && (self.at_indexed_head(0) || self.awaits(self.spelling())) => {
-                let message = format!("a comma is missing before the local process `{}`", self.spelling());
-                let fault = Diagnostic::error(codes::MISSING_COMMA, self.previous().span.clone(), message);
+            Upper
+                if self.starts_head(0)
+                    && (self.at_indexed_head(0) || self.awaits(self.spelling())) =>
+            {
+                let message =
+                    format!("a comma is missing before the local process `{}`", self.spelling());
+                let fault =
+                    Diagnostic::error(codes::MISSING_COMMA, self.previous().span.clone(), message);
                 self.report(fault.repair("add it", [(self.gap(), ",")]));
             }
             _ => return false,
@@ -173,9 +183,13 @@ impl Parser<'_> {
     fn misplaced_operator(&mut self, order: &[Kind], class: Kind) {
         let help = match (order.contains(&Plus), class) {
             (true, ShiftLeft) => "only a composite has priority: `||C = (P) << {a}.`",
-            (true, _) => "a process ends with `+{...}`, then `/{...}`, then `\\{...}` or `@{...}`, each at most once",
+            (true, _) => {
+                "a process ends with `+{...}`, then `/{...}`, then `\\{...}` or `@{...}`, each at most once"
+            }
             (false, Plus) => "only a primitive process can extend its alphabet",
-            (false, _) => "a composite ends with `/{...}`, then `<<` or `>>`, then `\\{...}` or `@{...}`, each at most once",
+            (false, _) => {
+                "a composite ends with `/{...}`, then `<<` or `>>`, then `\\{...}` or `@{...}`, each at most once"
+            }
         };
         let message = format!("`{}` cannot come here", self.spelling());
         self.report(Diagnostic::error(codes::MISPLACED_OPERATOR, self.span(), message).help(help));
@@ -196,7 +210,8 @@ impl Parser<'_> {
             }
             _ if self.at_definition() || self.starts_head(0) => {
                 let message = "this definition does not end with a full stop";
-                let fault = Diagnostic::error(codes::MISSING_DOT, self.previous().span.clone(), message);
+                let fault =
+                    Diagnostic::error(codes::MISSING_DOT, self.previous().span.clone(), message);
                 self.report(fault.repair("add it", [(self.gap(), ".")]));
             }
             _ => return Err(self.expected("`.`")),
@@ -261,7 +276,8 @@ impl Parser<'_> {
                 self.needs_brackets(&start, "a process's actions must be in round brackets");
                 return Ok(());
             }
-            let fault = Diagnostic::error(codes::MISSING_BRACKETS, self.span(), "this `)` closes nothing");
+            let fault =
+                Diagnostic::error(codes::MISSING_BRACKETS, self.span(), "this `)` closes nothing");
             self.report(fault.repair("open it", [(start.start..start.start, "(")]));
             self.bump();
             return Ok(());
@@ -419,7 +435,9 @@ impl Parser<'_> {
     fn at_action(&self) -> bool {
         self.at_label()
             || self.at_keyword_as_action()
-            || (self.at(Upper) && self.peek(1) == Arrow && !matches!(self.spelling(), "STOP" | "END"))
+            || (self.at(Upper)
+                && self.peek(1) == Arrow
+                && !matches!(self.spelling(), "STOP" | "END"))
     }
 
     fn branch(&mut self) -> Parsed {

@@ -1,0 +1,442 @@
+//! Reading a file: its names, the values of its declarations, and the lowered rest.
+//!
+//! A definition with a syntax error still claims its name, so that its uses add no errors.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+use tine_logic::{Fluent, Progress};
+use tine_lts::{Budget, Label, Lts};
+use tine_syntax::{Diagnostic, Element, Kind, Node, Span, Spanned, Token, significant};
+
+use crate::evaluate::{Cursor, Evaluator};
+use crate::failure::{Fault, Outcome};
+use crate::lower::{Entry, Lowerer, Notes, Parts, Tables};
+use crate::names::{IndexMap, Names, Value};
+use crate::program::{Content, Frame, Pattern, Unit, UnitId};
+use crate::renaming::Relabelling;
+use crate::{Definition, DefinitionKind, Menu, codes, limits};
+
+/// Gives the text of the file that an `import` names, or says why it cannot.
+pub(crate) type Import<'a> = &'a dyn Fn(&str) -> Result<String, String>;
+
+/// All that a file defines.
+#[derive(Debug, Default)]
+pub(crate) struct Program {
+    pub names: Names,
+    pub tables: Tables,
+    pub units: Vec<Unit>,
+    pub definitions: Vec<Definition>,
+    pub fluents: IndexMap<String, Arc<Fluent>>,
+    pub progress: Vec<Progress>,
+    pub menus: Vec<Menu>,
+    pub notes: Notes,
+    pub errors: Vec<Diagnostic>,
+}
+
+struct Item {
+    node: Node,
+    name: Token,
+    kind: DefinitionKind,
+    sound: bool,
+    unit: Option<UnitId>,
+}
+
+struct Reader<'a> {
+    program: Program,
+    evaluator: Evaluator<'static>,
+    overrides: &'a IndexMap<String, Value>,
+    /// Each name that is taken, by its namespace.
+    taken: HashMap<(DefinitionKind, String), Span>,
+}
+
+pub(crate) fn read(
+    root: &Node,
+    names: Names,
+    overrides: &IndexMap<String, Value>,
+    import: Import,
+) -> Program {
+    let mut evaluator = Evaluator::new(names, Budget::UNLIMITED);
+    evaluator.ration = Some(&limits::DECLARED);
+    let mut reader =
+        Reader { program: Program::default(), evaluator, overrides, taken: HashMap::default() };
+    let mut items: Vec<_> = root.children().filter_map(|node| reader.survey(node)).collect();
+    items.retain_mut(|item| reader.declare(item));
+    // What the properties expand is of no use to a target, which starts from a copy of the names.
+    reader.program.names = reader.evaluator.names.clone();
+    for item in items.iter().filter(|item| item.sound) {
+        let outcome = reader.define(item, import);
+        reader.settle(outcome);
+    }
+    reader.refuse_recursive_asserts();
+    reader.program.names.words = reader.evaluator.names.words;
+    reader.program
+}
+
+fn kind_of(node: &Node) -> Option<DefinitionKind> {
+    use DefinitionKind::*;
+    let is_constraint =
+        || node.first_token().is_some_and(|word| word.kind() == Kind::ConstraintWord);
+    Some(match node.kind() {
+        Kind::Const => Constant,
+        Kind::Range => Range,
+        Kind::Set => Set,
+        Kind::Import => Import,
+        Kind::Process => Process,
+        Kind::Composite => Composite,
+        Kind::Progress => Progress,
+        Kind::Menu => Menu,
+        Kind::Animation => Animation,
+        Kind::Fluent => Fluent,
+        Kind::Assert if is_constraint() => Constraint,
+        Kind::Assert => Assert,
+        _ => return None,
+    })
+}
+
+/// The node whose children are a definition's name and parameters.
+fn head_of(node: &Node) -> Node {
+    node.children().find(|child| child.kind() == Kind::Definition).unwrap_or_else(|| node.clone())
+}
+
+impl Reader<'_> {
+    fn survey(&mut self, node: Node) -> Option<Item> {
+        let sound = node.descendants().all(|part| part.kind() != Kind::Error);
+        if !sound {
+            self.doubt(&node);
+        }
+        let kind = kind_of(&node)?;
+        let is_behaviour = matches!(node.kind(), Kind::Process | Kind::Composite);
+        let name = significant(&head_of(&node))
+            .filter_map(Element::into_token)
+            .skip(usize::from(!is_behaviour))
+            .take_while(|token| token.kind() != Kind::Equals)
+            .find(|token| token.kind() == Kind::Upper)?;
+        let everything = &mut self.program.tables.everything;
+        everything.entry(name.text().to_owned()).or_insert((kind, name.span()));
+        Some(Item { node, name, kind, sound, unit: None })
+    }
+
+    /// Notes each name before an `=` of a faulty definition.
+    fn doubt(&mut self, node: &Node) {
+        let tokens = node.descendants_with_tokens().filter_map(Element::into_token);
+        let (mut name, mut depth) = (None, 0usize);
+        for token in tokens {
+            match token.kind() {
+                Kind::OpenRound | Kind::OpenSquare => depth += 1,
+                Kind::CloseRound | Kind::CloseSquare => depth = depth.saturating_sub(1),
+                Kind::Upper | Kind::Lower if depth == 0 => name = Some(token),
+                Kind::Equals | Kind::Same => {
+                    let name = name.take().map(|name| name.text().to_owned());
+                    let spellings = name.into_iter().flat_map(|name| [name.to_uppercase(), name]);
+                    self.program.tables.doubtful.extend(spellings);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn lowerer(&mut self) -> Lowerer<'_> {
+        let Program { tables, units, notes, .. } = &mut self.program;
+        Lowerer::new(tables, units, &mut self.evaluator.names.words, notes)
+    }
+
+    fn settle<T>(&mut self, outcome: Outcome<T>) -> Option<T> {
+        if let Err(Fault::Error(error) | Fault::Fatal(error)) = &outcome {
+            let repeats =
+                |last: &Diagnostic| last.code == error.code && last.message == error.message;
+            if error.code != codes::EXPANSION_LIMIT
+                || !self.program.errors.last().is_some_and(repeats)
+            {
+                self.program.errors.push((**error).clone());
+            }
+        }
+        outcome.ok()
+    }
+
+    /// Takes the item's name in its namespace, unless it is taken.
+    fn claim(&mut self, item: &Item) -> bool {
+        use DefinitionKind::*;
+        let (name, span) = (item.name.text().to_owned(), item.name.span());
+        let space = match item.kind {
+            Import => Process,
+            Animation => Menu,
+            other => other,
+        };
+        let rivals: &[_] = match space {
+            Assert | Constraint => &[space, Process, Composite],
+            _ => &[space],
+        };
+        let earlier =
+            rivals.iter().find_map(|&rival| Some((rival, self.taken.get(&(rival, name.clone()))?)));
+        let Some((rival, earlier)) = earlier else {
+            self.taken.insert((space, name), span);
+            return true;
+        };
+        if !self.program.tables.doubtful.contains(&name) {
+            let message = format!("`{name}` is already the name of {}", rival.noun());
+            let fault = Diagnostic::error(codes::DUPLICATE, span, message);
+            self.program.errors.push(fault.also(earlier.clone(), "first defined here"));
+        }
+        false
+    }
+
+    /// What is evaluated where it stands. False if the item is a second definition.
+    fn declare(&mut self, item: &mut Item) -> bool {
+        use DefinitionKind::*;
+        if !self.claim(item) {
+            return false;
+        }
+        let (name, span) = (item.name.text().to_owned(), item.name.span());
+        let latent = self.program.notes.latent.len();
+        let sound = item.sound.then(|| Parts::of(&item.node));
+        match item.kind {
+            Constant => {
+                let value = sound.and_then(|mut parts| self.value(&parts.node()));
+                let value = self.overrides.get(&name).copied().or(value);
+                self.program
+                    .tables
+                    .constants
+                    .insert(name.clone(), Entry { span: span.clone(), value });
+            }
+            Range => {
+                let value = sound.and_then(|mut parts| {
+                    let (low, high) = (self.number(&parts.node()), self.number(&parts.node()));
+                    low.zip(high)
+                });
+                self.program
+                    .tables
+                    .ranges
+                    .insert(name.clone(), Entry { span: span.clone(), value });
+            }
+            Set => {
+                let value = sound.and_then(|mut parts| {
+                    let set = self.lowerer().set(&parts.node());
+                    let members = self.evaluator.set(&set, &mut Frame::new());
+                    self.settle(members)
+                });
+                self.program.tables.sets.insert(name.clone(), Entry { span: span.clone(), value });
+            }
+            Fluent => drop(self.program.tables.fluents.insert(name.clone(), span.clone())),
+            Progress | Menu | Animation => {}
+            Process | Import | Composite | Assert | Constraint => {
+                item.unit = Some(self.add_unit(item))
+            }
+        }
+        self.program.notes.latent.truncate(latent);
+        let unit = item.unit.map(|id| &self.program.units[id.0]);
+        let parameters = unit.iter().flat_map(|unit| unit.parameters.iter().zip(&unit.defaults));
+        let parameters =
+            parameters.map(|(name, &value)| (name.clone(), self.evaluator.names.text(value)));
+        let (parameters, extent) = (parameters.collect(), item.node.span());
+        self.program.definitions.push(Definition {
+            name,
+            kind: item.kind,
+            span,
+            extent,
+            parameters,
+        });
+        true
+    }
+
+    fn value(&mut self, node: &Node) -> Option<Value> {
+        let expression = self.lowerer().expression(node);
+        let value = self.evaluator.value(&expression, &mut Frame::new());
+        self.settle(value)
+    }
+
+    fn number(&mut self, node: &Node) -> Option<i32> {
+        let expression = self.lowerer().expression(node);
+        let number = self.evaluator.number(&expression, &mut Frame::new());
+        self.settle(number)
+    }
+
+    fn add_unit(&mut self, item: &mut Item) -> UnitId {
+        let list = head_of(&item.node).children().find(|part| part.kind() == Kind::Parameters);
+        let mut names: Vec<Token> = Vec::new();
+        let mut defaults = Vec::new();
+        for parameter in list.iter().filter(|_| item.sound).flat_map(Node::children) {
+            if self.settle(limits::VARIABLES.check(names.len() + 1, &parameter.span())).is_none() {
+                self.program.tables.doubtful.insert(item.name.text().to_owned());
+                item.sound = false;
+                break;
+            }
+            let mut parts = Parts::of(&parameter);
+            let name = parts.token();
+            if let Some(earlier) = names.iter().find(|earlier| earlier.text() == name.text()) {
+                let message = format!("`{name}` is already the name of a parameter");
+                let fault = Diagnostic::error(codes::DUPLICATE, name.span(), message);
+                self.program.errors.push(fault.also(earlier.span(), "first defined here"));
+            }
+            defaults.push(self.value(&parts.node()).unwrap_or(Value::Number(0)));
+            names.push(name);
+        }
+        let Program { tables, units, .. } = &mut self.program;
+        let (id, name) = (UnitId(units.len()), item.name.text().to_owned());
+        let space = match item.kind {
+            DefinitionKind::Composite => &mut tables.composites,
+            DefinitionKind::Assert => &mut tables.asserts,
+            DefinitionKind::Constraint => &mut tables.constraints,
+            _ => &mut tables.processes,
+        };
+        space.insert(name.clone(), id);
+        let parameters = names.iter().map(|name| name.text().to_owned()).collect();
+        let (span, content, uses) = (item.name.span(), Content::Broken, Vec::new());
+        units.push(Unit { name, span, parameters, defaults, content, uses });
+        id
+    }
+
+    /// What is evaluated, or lowered, once the file has been read.
+    fn define(&mut self, item: &Item, import: Import) -> Outcome {
+        use DefinitionKind::*;
+        let (node, latent) = (&item.node, self.program.notes.latent.len());
+        let content = match item.kind {
+            Process => Content::Process(self.lowerer().process(node)),
+            Composite => Content::Composite(self.lowerer().composite(node)),
+            Import => Content::Import(imported(node, import)),
+            Assert | Constraint => {
+                let content = self.lowerer().assertion(node);
+                // A formula has no guards, so every name in it is looked up.
+                self.program.errors.extend(self.program.notes.latent.drain(latent..));
+                content
+            }
+            Constant | Range | Set => return Ok(()),
+            Progress | Fluent | Menu | Animation => {
+                let outcome = match item.kind {
+                    Progress => self.progress(item),
+                    Fluent => self.fluent(item),
+                    Menu => self.menu(item),
+                    _ => self.animation(item),
+                };
+                self.program.notes.latent.truncate(latent);
+                return outcome;
+            }
+        };
+        if let Some(id) = item.unit {
+            let unit = &mut self.program.units[id.0];
+            (unit.content, unit.uses) = (content, std::mem::take(&mut self.program.notes.uses));
+        }
+        Ok(())
+    }
+
+    fn distinct(&mut self, pattern: &Pattern, frame: &mut Frame) -> Outcome<Vec<Label>> {
+        Ok(self.evaluator.labels(pattern, frame)?.into_iter().unique().collect())
+    }
+
+    fn progress(&mut self, item: &Item) -> Outcome {
+        let mut parts = Parts::of(&item.node);
+        (0..2).for_each(|_| drop(parts.token()));
+        let mut lowerer = self.lowerer();
+        let instances = lowerer.indexed_name(&item.name, parts.child(Kind::Label));
+        let first = lowerer.closed_pattern(&parts.node());
+        let (condition, actions) = match parts.next_node() {
+            Some(second) => (Some(first), lowerer.closed_pattern(&second)),
+            None => (None, first),
+        };
+        let (mut cursor, mut frame) = (Cursor::default(), Frame::new());
+        while cursor.advance(&instances, &mut self.evaluator, &mut frame)? {
+            let name = self.evaluator.names.words.dotted(cursor.path());
+            let condition =
+                condition.as_ref().map(|it| self.distinct(it, &mut frame)).transpose()?;
+            let actions = self.distinct(&actions, &mut frame)?;
+            self.program.progress.push(Progress { name, condition, actions });
+        }
+        Ok(())
+    }
+
+    fn fluent(&mut self, item: &Item) -> Outcome {
+        let mut parts = Parts::of(&item.node);
+        (0..2).for_each(|_| drop(parts.token()));
+        let mut lowerer = self.lowerer();
+        let instances = lowerer.indexed_name(&item.name, parts.child(Kind::Label));
+        let sides = [parts.node(), parts.node()].map(|side| lowerer.closed_pattern(&side));
+        let initially = parts.next_node().map(|value| lowerer.expression(&value));
+        let (mut cursor, mut frame) = (Cursor::default(), Frame::new());
+        while cursor.advance(&instances, &mut self.evaluator, &mut frame)? {
+            let name = self.evaluator.names.words.dotted(cursor.path());
+            let (on, off) =
+                (self.distinct(&sides[0], &mut frame)?, self.distinct(&sides[1], &mut frame)?);
+            let starts: HashSet<_> = on.iter().collect();
+            if let Some(both) = off.iter().find(|label| starts.contains(label)) {
+                let message = format!("`{both}` makes the fluent `{name}` both true and false");
+                let fault =
+                    Diagnostic::error(codes::FLUENT_OVERLAP, sides[1].span.clone(), message);
+                return Err(fault
+                    .label("false here")
+                    .also(sides[0].span.clone(), "true here")
+                    .into());
+            }
+            let initially = match &initially {
+                Some(value) => self.evaluator.number(value, &mut frame)? > 0,
+                None => false,
+            };
+            self.program
+                .fluents
+                .insert(name.clone(), Arc::new(Fluent { name, on, off, initially }));
+        }
+        Ok(())
+    }
+
+    fn menu(&mut self, item: &Item) -> Outcome {
+        let actions = self.lowerer().pattern(&Parts::of(&item.node).node());
+        let actions = self.distinct(&actions, &mut Frame::new())?;
+        self.program.menus.push(Menu { name: item.name.text().to_owned(), actions });
+        Ok(())
+    }
+
+    /// An animation is only checked.
+    fn animation(&mut self, item: &Item) -> Outcome {
+        for part in item.node.children() {
+            if part.kind() == Kind::Reference {
+                let name = part.text().to_string();
+                let is_it =
+                    |it: &Definition| it.kind == DefinitionKind::Animation && it.name == name;
+                if !self.program.definitions.iter().any(is_it) {
+                    let message = format!("there is no animation `{name}`");
+                    return Err(Diagnostic::error(codes::UNKNOWN_NAME, part.span(), message).into());
+                }
+                continue;
+            }
+            let pairs = if part.kind() == Kind::Pairs { part } else { Parts::of(&part).node() };
+            let pairs = self.lowerer().pairs(&pairs);
+            Relabelling::new(&pairs, &mut self.evaluator, &mut Frame::new())?;
+        }
+        Ok(())
+    }
+
+    /// A formula has no `if`, so an assert that leads back to itself never ends.
+    fn refuse_recursive_asserts(&mut self) {
+        let Program { units, tables, errors, .. } = &mut self.program;
+        let mut on_path = vec![None; units.len()];
+        for &root in tables.asserts.values() {
+            let mut path = if on_path[root.0].is_none() { vec![(root, 0)] } else { continue };
+            while let Some((id, taken)) = path.pop() {
+                let next = units[id.0].uses.get(taken);
+                on_path[id.0] = Some(next.is_some());
+                let Some((used, span)) = next else { continue };
+                path.push((id, taken + 1));
+                match on_path[used.0] {
+                    None => path.push((*used, 0)),
+                    Some(false) => {}
+                    Some(true) => {
+                        let unit = &units[used.0];
+                        let message = format!("the assert `{}` contains itself", unit.name);
+                        let fault =
+                            Diagnostic::error(codes::ENDLESS_RECURSION, span.clone(), message);
+                        errors.push(fault.also(unit.span.clone(), "defined here"));
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn imported(node: &Node, import: Import) -> Outcome<Lts> {
+    let mut tokens = significant(node).filter_map(Element::into_token);
+    let string = tokens.find(|token| token.kind() == Kind::String).ok_or(Fault::Reported)?;
+    let path = string.text().trim_matches('"');
+    let fault = |message| Diagnostic::error(codes::BAD_IMPORT, string.span(), message);
+    let text = import(path).map_err(|why| fault(format!("cannot read `{path}`: {why}")))?;
+    Ok(tine_lts::aut::read(&text).map_err(|error| fault(format!("`{path}`, {error}")))?)
+}

@@ -1,0 +1,352 @@
+//! The values of expressions, and the lists that labels and sets stand for.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use tine_lts::{Budget, Label};
+use tine_syntax::{Diagnostic, Kind, Span, with_stack};
+
+use crate::failure::{Fault, Outcome, counted};
+use crate::names::{IndexSet, Names, Segment, Value};
+use crate::program::{Conditional, Expression, Frame, Operation, Part, Pattern, Set, Values};
+use crate::{codes, limits};
+
+pub(crate) struct Evaluator<'b> {
+    pub names: Names,
+    pub budget: Budget<'b>,
+    /// A limit on all of its work together, for callers that have no budget.
+    pub ration: Option<&'static limits::Bound>,
+    ticks: usize,
+    labels_made: usize,
+    stack: Vec<Value>,
+}
+
+impl<'b> Evaluator<'b> {
+    pub fn new(names: Names, budget: Budget<'b>) -> Evaluator<'b> {
+        Evaluator { names, budget, ration: None, ticks: 0, labels_made: 0, stack: Vec::new() }
+    }
+
+    #[inline]
+    pub fn tick(&mut self) -> Outcome {
+        self.ticks += 1;
+        Ok(self.budget.poll_at(self.ticks)?)
+    }
+
+    #[inline]
+    pub fn value(&mut self, expression: &Expression, frame: &mut Frame) -> Outcome<Value> {
+        match expression.operations[..] {
+            [Operation::Slot(slot)] => Ok(frame[slot]),
+            [Operation::Value(value)] => Ok(value),
+            _ => {
+                let base = self.stack.len();
+                let outcome = self.run(&expression.operations, frame).map(|()| self.stack[base]);
+                self.stack.truncate(base);
+                outcome
+            }
+        }
+    }
+
+    pub fn number(&mut self, expression: &Expression, frame: &mut Frame) -> Outcome<i32> {
+        let value = self.value(expression, frame)?;
+        self.as_number(value, &expression.span)
+    }
+
+    /// The side of an `if` that its conditions choose.
+    pub fn choose<'c, T>(&mut self, of: &'c Conditional<T>, frame: &mut Frame) -> Outcome<&'c T> {
+        for (condition, side) in &of.arms {
+            if self.number(condition, frame)? != 0 {
+                return Ok(side);
+            }
+        }
+        Ok(&of.otherwise)
+    }
+
+    #[inline]
+    fn as_number(&self, value: Value, span: &Span) -> Outcome<i32> {
+        match value {
+            Value::Number(number) => Ok(number),
+            label => Err(self.not_a_number(label, span)),
+        }
+    }
+
+    #[cold]
+    fn not_a_number(&self, label: Value, span: &Span) -> Fault {
+        let message =
+            format!("a number is needed here, not the label `{}`", self.names.text(label));
+        let fault = Diagnostic::error(codes::NOT_A_NUMBER, span.clone(), message);
+        fault.help("a label can only be compared, with `==` or `!=`").into()
+    }
+
+    fn pop(&mut self) -> Value {
+        self.stack.pop().expect("postfix code has an operand for each operator")
+    }
+
+    fn run(&mut self, operations: &[Operation], frame: &mut Frame) -> Outcome {
+        for operation in operations {
+            let value = match operation {
+                Operation::Value(value) => *value,
+                Operation::Slot(slot) => frame[*slot],
+                Operation::Sign(sign, span) => {
+                    let operand = self.pop();
+                    let number = self.as_number(operand, span)?;
+                    Value::Number(match sign {
+                        Kind::Minus => number.wrapping_neg(),
+                        Kind::Bang => i32::from(number == 0),
+                        _ => number,
+                    })
+                }
+                Operation::Binary(operator, span) => {
+                    let (right, left) = (self.pop(), self.pop());
+                    Value::Number(self.binary(*operator, left, right, span)?)
+                }
+                Operation::Quote(pattern) => with_stack(|| self.quote(pattern, frame))?,
+                Operation::Count(pattern) => {
+                    Value::Number(with_stack(|| self.list(pattern, frame))?.len() as i32)
+                }
+                Operation::Select(parts) => with_stack(|| self.select(&parts.0, &parts.1, frame))?,
+                Operation::Fail(fault) => return Err(fault.clone()),
+            };
+            self.stack.push(value);
+        }
+        Ok(())
+    }
+
+    fn binary(&self, operator: Kind, left: Value, right: Value, span: &Span) -> Outcome<i32> {
+        use Kind::*;
+        if matches!(operator, Same | Differs) {
+            return Ok(i32::from((left == right) == (operator == Same)));
+        }
+        let (a, b) = (self.as_number(left, span)?, self.as_number(right, span)?);
+        Ok(match operator {
+            Bars => i32::from(a != 0 || b != 0),
+            Ampersands => i32::from(a != 0 && b != 0),
+            Bar => a | b,
+            Caret => a ^ b,
+            Ampersand => a & b,
+            Less => i32::from(a < b),
+            AtMost => i32::from(a <= b),
+            Greater => i32::from(a > b),
+            AtLeast => i32::from(a >= b),
+            ShiftLeft => a.wrapping_shl(b as u32),
+            ShiftRight => a.wrapping_shr(b as u32),
+            Plus => a.wrapping_add(b),
+            Minus => a.wrapping_sub(b),
+            Star => a.wrapping_mul(b),
+            _ if b == 0 => {
+                let fault =
+                    Diagnostic::error(codes::DIVISION_BY_ZERO, span.clone(), "division by zero");
+                return Err(fault.label(format!("this divides {a} by 0")).into());
+            }
+            Slash => a.wrapping_div(b),
+            _ => a.wrapping_rem(b),
+        })
+    }
+
+    fn quote(&mut self, pattern: &Pattern, frame: &mut Frame) -> Outcome<Value> {
+        let is_plural = |part: &&Part| {
+            !matches!(part.values, Values::Word(_) | Values::One(_) | Values::Fail(_))
+        };
+        if let Some(part) = pattern.parts.iter().find(is_plural) {
+            let message = "a quoted label is one value, so it cannot hold a set or a range";
+            return Err(Diagnostic::error(codes::NOT_ONE_LABEL, part.span.clone(), message).into());
+        }
+        Ok(self.list(pattern, frame)?[0])
+    }
+
+    fn select(&mut self, from: &Pattern, at: &Expression, frame: &mut Frame) -> Outcome<Value> {
+        let values = self.list(from, frame)?;
+        let position = self.number(at, frame)?;
+        usize::try_from(position).ok().and_then(|at| values.get(at).copied()).ok_or_else(|| {
+            let message = format!("there is no label at position {position}");
+            Diagnostic::error(codes::OUT_OF_RANGE, at.span.clone(), message)
+                .also(
+                    from.span.clone(),
+                    format!("{}, counted from 0", counted(values.len(), "label")),
+                )
+                .into()
+        })
+    }
+
+    /// All that a label stands for, in order.
+    pub fn list(&mut self, pattern: &Pattern, frame: &mut Frame) -> Outcome<Arc<[Value]>> {
+        if let [Part { values: Values::Set(set), .. }] = &pattern.parts[..] {
+            return self.set(set, frame);
+        }
+        let (mut values, mut cursor) = (Vec::new(), Cursor::default());
+        while cursor.advance(pattern, self, frame)? {
+            values.push(self.names.value(cursor.path()));
+        }
+        Ok(values.into())
+    }
+
+    pub fn labels(&mut self, pattern: &Pattern, frame: &mut Frame) -> Outcome<Vec<Label>> {
+        let (mut labels, mut cursor) = (Vec::new(), Cursor::default());
+        while cursor.advance(pattern, self, frame)? {
+            labels.push(self.names.words.dotted(cursor.path()).into());
+        }
+        Ok(labels)
+    }
+
+    pub fn set(&mut self, set: &Set, frame: &mut Frame) -> Outcome<Arc<[Value]>> {
+        match set {
+            Set::Named(members) => members.clone(),
+            Set::Listed(patterns, span) => with_stack(|| {
+                let mut members = IndexSet::default();
+                for pattern in patterns {
+                    let mut cursor = Cursor::default();
+                    while cursor.advance(pattern, self, frame)? {
+                        members.insert(self.names.value(cursor.path()));
+                    }
+                    limits::LABELS.check(members.len(), span)?;
+                }
+                Ok(members.into_iter().collect())
+            }),
+        }
+    }
+
+    pub fn set_labels(&mut self, set: &Set, frame: &mut Frame) -> Outcome<Vec<Label>> {
+        let members = self.set(set, frame)?;
+        let mut labels = Vec::with_capacity(members.len());
+        for &member in &*members {
+            self.tick()?;
+            labels.push(self.names.label(member));
+        }
+        Ok(labels)
+    }
+
+    /// The values of one part of a label, and how many there are.
+    fn open(&mut self, part: &Part, frame: &mut Frame) -> Outcome<(Rest, usize)> {
+        let (low, high) = match &part.values {
+            Values::Word(word) => return Ok((Rest::One(Some(Value::Word(*word))), 1)),
+            Values::One(value) => return Ok((Rest::One(Some(self.value(value, frame)?)), 1)),
+            Values::Between(low, high) => (self.number(low, frame)?, self.number(high, frame)?),
+            Values::Range(low, high) => (*low, *high),
+            Values::Set(set) => return Ok(Rest::of(self.set(set, frame)?)),
+            Values::Difference(kept, removed) => {
+                let kept = self.set(kept, frame)?;
+                let removed: HashSet<_> = self.set(removed, frame)?.iter().copied().collect();
+                return Ok(Rest::of(
+                    kept.iter().copied().filter(|v| !removed.contains(v)).collect(),
+                ));
+            }
+            Values::Fail(fault) => return Err(fault.clone()),
+        };
+        if low > high {
+            let message = format!("the range {low}..{high} is empty");
+            let help = "a range must go upward; guard it with `when` or `if` where it may not";
+            return Err(Diagnostic::error(codes::EMPTY_RANGE, part.span.clone(), message)
+                .help(help)
+                .into());
+        }
+        Ok((Rest::Range(low..=high), (high.abs_diff(low) as usize).saturating_add(1)))
+    }
+}
+
+/// The values that a part has yet to take.
+enum Rest {
+    One(Option<Value>),
+    Range(RangeInclusive<i32>),
+    Set(Arc<[Value]>, usize),
+}
+
+impl Rest {
+    fn of(members: Arc<[Value]>) -> (Rest, usize) {
+        let count = members.len();
+        (Rest::Set(members, 0), count)
+    }
+
+    #[inline]
+    fn next(&mut self) -> Option<Value> {
+        match self {
+            Rest::One(value) => value.take(),
+            Rest::Range(range) => range.next().map(Value::Number),
+            Rest::Set(members, taken) => {
+                *taken += 1;
+                members.get(*taken - 1).copied()
+            }
+        }
+    }
+}
+
+struct Level {
+    rest: Rest,
+    /// The length of the path before this part.
+    mark: usize,
+    /// The product of the sizes of the parts so far, by which a huge label is refused at once.
+    size: usize,
+}
+
+/// An odometer over the labels of a pattern, which binds their variables as it goes. Once it has
+/// run out, or been reset, it can serve another pattern.
+#[derive(Default)]
+pub(crate) struct Cursor {
+    levels: Vec<Level>,
+    path: Vec<Segment>,
+    count: usize,
+}
+
+impl Cursor {
+    pub fn path(&self) -> &[Segment] {
+        &self.path
+    }
+
+    pub fn reset(&mut self) {
+        self.levels.clear();
+        self.path.clear();
+        self.count = 0;
+    }
+
+    /// The product of the sizes of the current label's parts.
+    pub fn size(&self) -> usize {
+        self.levels.last().map_or(1, |level| level.size)
+    }
+
+    /// Moves to the next label, if there is one.
+    pub fn advance(
+        &mut self,
+        pattern: &Pattern,
+        evaluator: &mut Evaluator,
+        frame: &mut Frame,
+    ) -> Outcome<bool> {
+        let mut descending = self.levels.is_empty();
+        loop {
+            if descending {
+                let Some(part) = pattern.parts.get(self.levels.len()) else {
+                    self.count += 1;
+                    limits::LABELS.check(self.count, &pattern.span)?;
+                    evaluator.labels_made += 1;
+                    if let Some(ration) = evaluator.ration {
+                        ration.check(evaluator.labels_made, &pattern.span)?;
+                    }
+                    return Ok(true);
+                };
+                evaluator.tick()?;
+                let (rest, size) = evaluator.open(part, frame)?;
+                let size = size.saturating_mul(self.size());
+                limits::LABELS.check(size, &pattern.span)?;
+                self.levels.push(Level { rest, mark: self.path.len(), size });
+            }
+            let Some(level) = self.levels.last_mut() else {
+                self.reset();
+                return Ok(false);
+            };
+            self.path.truncate(level.mark);
+            let Some(value) = level.rest.next() else {
+                self.levels.pop();
+                descending = false;
+                continue;
+            };
+            evaluator.tick()?;
+            evaluator.names.append(value, &mut self.path);
+            limits::SEGMENTS.check(self.path.len(), &pattern.span)?;
+            if let Some((slot, _)) = pattern.parts[self.levels.len() - 1].binds {
+                if frame.len() <= slot {
+                    frame.resize(slot + 1, value);
+                }
+                frame[slot] = value;
+            }
+            descending = true;
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Why something could not be compiled.
+
+use std::fmt;
+
+use tine_lts::Limit;
+use tine_syntax::Diagnostic;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// The model is bad. At least one of these is an error.
+    Model(Vec<Diagnostic>),
+    /// The request is bad: an unknown name, or nothing to check.
+    Usage(String),
+    Limit(Limit),
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Failure::Model(diagnostics) => {
+                let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+                f.write_str(&errors.map(|error| &*error.message).collect::<Vec<_>>().join("; "))
+            }
+            Failure::Usage(message) => f.write_str(message),
+            Failure::Limit(limit) => limit.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for Failure {}
+
+impl From<Limit> for Failure {
+    fn from(limit: Limit) -> Failure {
+        Failure::Limit(limit)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Fault {
+    /// An error, past which others are worth looking for.
+    Error(Box<Diagnostic>),
+    /// An error that ends the work.
+    Fatal(Box<Diagnostic>),
+    /// It follows from an error that has been reported.
+    Reported,
+    Limit(Box<Limit>),
+}
+
+pub(crate) type Outcome<T = ()> = Result<T, Fault>;
+
+impl From<Diagnostic> for Fault {
+    fn from(diagnostic: Diagnostic) -> Fault {
+        Fault::Error(Box::new(diagnostic))
+    }
+}
+
+impl From<Limit> for Fault {
+    fn from(limit: Limit) -> Fault {
+        Fault::Limit(Box::new(limit))
+    }
+}
+
+/// The candidate that `name` is most likely a slip for, if one is close.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST: usize = 100;
+    let lower = name.to_lowercase();
+    let allowed = (name.len() + 1) / 3;
+    let close = |other: &&str| {
+        *other != name && name.len() <= LONGEST && other.len().abs_diff(name.len()) <= allowed
+    };
+    let distance = |other: &'a str| (strsim::osa_distance(&lower, &other.to_lowercase()), other);
+    let best = candidates.into_iter().filter(close).map(distance).min();
+    best.filter(|&(distance, _)| distance <= allowed && distance < name.len()).map(|best| best.1)
+}
+
+/// `1 argument`, `2 arguments`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,83 @@
+//! Asserts and constraints.
+
+use tine_syntax::{Diagnostic, Kind, Node, Spanned, Token};
+
+use super::unknown::Wanted;
+use super::{Lowerer, Parts};
+use crate::codes;
+use crate::failure::Outcome;
+use crate::program::{Content, Form, Joint, Logic, Reference, UnitId};
+
+impl Lowerer<'_> {
+    pub fn assertion(&mut self, node: &Node) -> Content {
+        let mut parts = Parts::of(node);
+        let is_constraint = parts.token().kind() == Kind::ConstraintWord;
+        parts.eat(Kind::Upper);
+        self.bring_parameters(parts.child(Kind::Parameters));
+        let logic = self.logic(&parts.node());
+        let extension = parts.child(Kind::Extension).map(|node| self.set(&Parts::of(&node).node()));
+        if is_constraint { Content::Constraint(logic, extension) } else { Content::Assert(logic) }
+    }
+
+    fn logic(&mut self, node: &Node) -> Logic {
+        Logic { form: self.scoped(|lowerer| lowerer.form(node)), span: node.span() }
+    }
+
+    fn form(&mut self, node: &Node) -> Form {
+        let mut parts = Parts::of(node);
+        match node.kind() {
+            Kind::Bracketed => self.logic(&parts.node()).form,
+            Kind::Rigid => Form::Rigid(self.expression(&parts.node())),
+            Kind::Label => Form::Actions(self.pattern(node)),
+            Kind::Unary => Form::Unary(parts.token().kind(), Box::new(self.logic(&parts.node()))),
+            Kind::Quantified => {
+                let joint = if parts.eat(Kind::ForallWord) { Joint::All } else { Joint::Any };
+                let indexes = self.pattern(&parts.node());
+                Form::Quantified(joint, indexes, Box::new(self.logic(&parts.node())))
+            }
+            Kind::Junction => {
+                parts.node();
+                let joint = match parts.token().text() {
+                    "&&" => Joint::All,
+                    "||" => Joint::Any,
+                    "->" => Joint::Implies,
+                    "<->" => Joint::Iff,
+                    "U" => Joint::Until,
+                    _ => Joint::WeakUntil,
+                };
+                Form::Junction(joint, node.children().map(|term| self.logic(&term)).collect())
+            }
+            _ => self.proposition(node),
+        }
+    }
+
+    /// A fluent wins over an assert of the same name, unless there are arguments.
+    fn proposition(&mut self, node: &Node) -> Form {
+        let mut parts = Parts::of(node);
+        let name = parts.token();
+        let has_arguments = parts.peek() == Some(Kind::Arguments);
+        if let Some(span) = self.tables.fluents.get(name.text()).filter(|_| !has_arguments) {
+            self.link(name.span(), span.clone());
+            return Form::Fluents(self.indexed_name(&name, parts.next_node()));
+        }
+        if node.kind() == Kind::Reference {
+            return Form::Assert(self.reference(node, Self::find_assert));
+        }
+        let unit = self.find_assert(&name).and_then(|_| {
+            let message = format!("`{name}` is an assert, so its arguments go in round brackets");
+            Err(self.latent(Diagnostic::error(codes::UNKNOWN_NAME, node.span(), message)))
+        });
+        Form::Assert(Reference { unit, arguments: Vec::new(), span: node.span() })
+    }
+
+    fn find_assert(&mut self, name: &Token) -> Outcome<UnitId> {
+        if let Some(&id) = self.tables.asserts.get(name.text()) {
+            return Ok(id);
+        }
+        if !self.tables.fluents.contains_key(name.text()) {
+            return Err(self.unknown(name, Wanted::Proposition));
+        }
+        let message = format!("`{name}` is a fluent, so its index goes in square brackets");
+        Err(self.latent(Diagnostic::error(codes::UNKNOWN_NAME, name.span(), message)))
+    }
+}

@@ -1,0 +1,171 @@
+//! From a sound piece of the tree to the form in [`crate::program`].
+
+mod behaviour;
+mod formula;
+mod term;
+mod unknown;
+
+use std::iter::Peekable;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use tine_syntax::{Diagnostic, Element, Kind, Node, Span, Spanned, Token, significant};
+
+use crate::Link;
+use crate::failure::{Fault, Outcome, counted};
+use crate::names::{IndexMap, Value, Words};
+use crate::program::{Reference, Unit, UnitId};
+use crate::{DefinitionKind, codes};
+
+#[derive(Debug)]
+pub(crate) struct Entry<T> {
+    pub span: Span,
+    /// Missing if its definition has an error.
+    pub value: Option<T>,
+}
+
+/// A file's namespaces.
+#[derive(Debug, Default)]
+pub(crate) struct Tables {
+    pub constants: IndexMap<String, Entry<Value>>,
+    pub ranges: IndexMap<String, Entry<(i32, i32)>>,
+    pub sets: IndexMap<String, Entry<Arc<[Value]>>>,
+    pub fluents: IndexMap<String, Span>,
+    /// With the imports.
+    pub processes: IndexMap<String, UnitId>,
+    pub composites: IndexMap<String, UnitId>,
+    pub constraints: IndexMap<String, UnitId>,
+    pub asserts: IndexMap<String, UnitId>,
+    /// The first definition of each name in the file, evaluated yet or not.
+    pub everything: HashMap<String, (DefinitionKind, Span)>,
+    /// Names that a definition with a syntax error may have meant to define.
+    pub doubtful: HashSet<String>,
+}
+
+/// What lowering learns on the way.
+#[derive(Debug, Default)]
+pub(crate) struct Notes {
+    pub links: Vec<Link>,
+    pub warnings: Vec<Diagnostic>,
+    /// The errors that wait to be evaluated.
+    pub latent: Vec<Diagnostic>,
+    pub uses: Vec<(UnitId, Span)>,
+    /// How many nearest names have been looked for.
+    searches: usize,
+}
+
+/// Lowers the parts of one definition.
+pub(crate) struct Lowerer<'a> {
+    tables: &'a Tables,
+    units: &'a [Unit],
+    words: &'a mut Words,
+    notes: &'a mut Notes,
+    /// The name and span of each slot.
+    scope: Vec<Token>,
+    /// The first definition of each local process.
+    locals: HashMap<String, Span>,
+    /// The text was typed on a command line, where a label as a value needs no quote.
+    pub typed: bool,
+}
+
+impl<'a> Lowerer<'a> {
+    pub fn new(
+        tables: &'a Tables,
+        units: &'a [Unit],
+        words: &'a mut Words,
+        notes: &'a mut Notes,
+    ) -> Lowerer<'a> {
+        let (scope, locals) = (Vec::new(), HashMap::default());
+        Lowerer { tables, units, words, notes, scope, locals, typed: false }
+    }
+
+    /// Lowers something whose variables do not outlive it.
+    fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.scope.len();
+        let lowered = tine_syntax::with_stack(|| lower(self));
+        self.scope.truncate(outer);
+        lowered
+    }
+
+    fn link(&mut self, from: Span, to: Span) {
+        self.notes.links.push(Link { from, to });
+    }
+
+    fn latent(&mut self, diagnostic: Diagnostic) -> Fault {
+        self.notes.latent.push(diagnostic.clone());
+        diagnostic.into()
+    }
+
+    fn bring_parameters(&mut self, parameters: Option<Node>) {
+        let each = parameters.iter().flat_map(Node::children);
+        self.scope.extend(each.map(|parameter| Parts::of(&parameter).token()));
+    }
+
+    /// A reference to whatever `find` gives for its name.
+    pub fn reference(
+        &mut self,
+        node: &Node,
+        find: impl FnOnce(&mut Self, &Token) -> Outcome<UnitId>,
+    ) -> Reference {
+        let mut parts = Parts::of(node);
+        let name = parts.token();
+        let arguments = parts.child(Kind::Arguments);
+        let arguments = arguments.iter().flat_map(Node::children);
+        let arguments: Vec<_> = arguments.map(|argument| self.expression(&argument)).collect();
+        let unit = find(self, &name).and_then(|id| {
+            let unit = &self.units[id.0];
+            self.link(name.span(), unit.span.clone());
+            self.notes.uses.push((id, node.span()));
+            let wanted = unit.parameters.len();
+            if arguments.is_empty() || arguments.len() == wanted {
+                return Ok(id);
+            }
+            if self.tables.doubtful.contains(name.text()) {
+                return Err(Fault::Reported);
+            }
+            let takes =
+                if wanted == 0 { "no arguments".into() } else { counted(wanted, "argument") };
+            let message = format!("`{name}` takes {takes}, but is given {}", arguments.len());
+            let fault = Diagnostic::error(codes::ARGUMENT_COUNT, node.span(), message)
+                .also(unit.span.clone(), "defined here");
+            let help = "give all the arguments, or none for the defaults";
+            Err(self.latent(if arguments.len() < wanted { fault.help(help) } else { fault }))
+        });
+        Reference { unit, arguments, span: node.span() }
+    }
+}
+
+/// The children of a node that follows the grammar, to be taken in order.
+pub(crate) struct Parts(Peekable<std::vec::IntoIter<Element>>);
+
+impl Parts {
+    pub fn of(node: &Node) -> Parts {
+        Parts(significant(node).collect::<Vec<_>>().into_iter().peekable())
+    }
+
+    pub fn peek(&mut self) -> Option<Kind> {
+        self.0.peek().map(Element::kind)
+    }
+
+    pub fn eat(&mut self, kind: Kind) -> bool {
+        self.0.next_if(|part| part.kind() == kind).is_some()
+    }
+
+    /// The next part, if it is a node of this kind.
+    pub fn child(&mut self, kind: Kind) -> Option<Node> {
+        self.0.next_if(|part| part.kind() == kind).and_then(Element::into_node)
+    }
+
+    /// The next node, past any tokens.
+    pub fn next_node(&mut self) -> Option<Node> {
+        self.0.find_map(Element::into_node)
+    }
+
+    pub fn node(&mut self) -> Node {
+        self.next_node().expect("the grammar has a node here")
+    }
+
+    pub fn token(&mut self) -> Token {
+        self.0.next().and_then(Element::into_token).expect("the grammar has a token here")
+    }
+}

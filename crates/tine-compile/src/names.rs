@@ -1,0 +1,122 @@
+//! Labels as numbers. Text is made once for each distinct label, never for a transition.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use tine_lts::Label;
+
+pub(crate) type IndexSet<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
+pub(crate) type IndexMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Word(u32);
+
+/// What stands between two dots of a label.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Segment {
+    Number(i32),
+    Word(Word),
+}
+
+/// Values are equal just when their text is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Value {
+    Number(i32),
+    Word(Word),
+    /// A label of two segments or more.
+    Path(u32),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Words(Arc<IndexSet<Box<str>>>);
+
+impl Words {
+    pub fn intern(&mut self, text: &str) -> Word {
+        let known = self.0.get_index_of(text);
+        Word(known.unwrap_or_else(|| Arc::make_mut(&mut self.0).insert_full(text.into()).0) as u32)
+    }
+
+    pub fn text(&self, word: Word) -> &str {
+        &self.0[word.0 as usize]
+    }
+
+    fn write(&self, segment: Segment, text: &mut String) {
+        match segment {
+            Segment::Word(word) => text.push_str(self.text(word)),
+            Segment::Number(number) => drop(write!(text, "{number}")),
+        }
+    }
+
+    /// `slot.1.put`.
+    pub fn dotted(&self, path: &[Segment]) -> String {
+        let mut text = String::with_capacity(32);
+        for (at, &segment) in path.iter().enumerate() {
+            if at > 0 {
+                text.push('.');
+            }
+            self.write(segment, &mut text);
+        }
+        text
+    }
+
+    /// `TUPLE[0][red]`.
+    pub fn indexed(&self, path: &[Segment]) -> String {
+        let mut text = self.dotted(&path[..1]);
+        for &segment in &path[1..] {
+            text.push('[');
+            self.write(segment, &mut text);
+            text.push(']');
+        }
+        text
+    }
+}
+
+/// Each piece of work on a model starts from a copy of the model's names, and adds to it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Names {
+    pub words: Words,
+    paths: IndexSet<Arc<[Segment]>>,
+}
+
+impl Names {
+    pub fn value(&mut self, path: &[Segment]) -> Value {
+        match *path {
+            [Segment::Number(number)] => Value::Number(number),
+            [Segment::Word(word)] => Value::Word(word),
+            _ => {
+                let known = self.paths.get_index_of(path);
+                Value::Path(known.unwrap_or_else(|| self.paths.insert_full(path.into()).0) as u32)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn append(&self, value: Value, path: &mut Vec<Segment>) {
+        match value {
+            Value::Number(number) => path.push(Segment::Number(number)),
+            Value::Word(word) => path.push(Segment::Word(word)),
+            Value::Path(id) => path.extend_from_slice(&self.paths[id as usize]),
+        }
+    }
+
+    pub fn text(&self, value: Value) -> String {
+        match value {
+            Value::Number(number) => number.to_string(),
+            Value::Word(word) => self.words.text(word).to_owned(),
+            Value::Path(id) => self.words.dotted(&self.paths[id as usize]),
+        }
+    }
+
+    pub fn label(&self, value: Value) -> Label {
+        self.text(value).into()
+    }
+
+    /// `TUPLE(task)`, or the name alone if there are no arguments.
+    pub fn call(&self, name: &str, arguments: &[Value]) -> String {
+        if arguments.is_empty() {
+            return name.to_owned();
+        }
+        let arguments: Vec<_> = arguments.iter().map(|&value| self.text(value)).collect();
+        format!("{name}({})", arguments.join(","))
+    }
+}
