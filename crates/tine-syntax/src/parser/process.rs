@@ -9,8 +9,6 @@ impl Parser<'_> {
     pub(super) fn behaviour(&mut self) -> Parsed {
         let modifiers = (0..).take_while(|&ahead| self.peek(ahead).is_modifier()).count();
         let has_bars = matches!(self.peek(modifiers), Bars | Bar);
-        let as_process = |parser: &mut Self| parser.node(Process, Self::process);
-        let as_composite = |parser: &mut Self| parser.node(Composite, Self::composite);
         let name = self.word(modifiers).span.clone();
         if has_bars && self.fits_better(modifiers + 1, Self::local, Self::body) {
             let message = "this is a process with actions, but `||` begins a composite";
@@ -21,13 +19,17 @@ impl Parser<'_> {
                 parser.bump();
                 parser.process()
             })
-        } else if has_bars {
-            as_composite(self)
-        } else if self.fits_better(modifiers, Self::body, Self::local) {
-            as_composite(self)
+        } else if has_bars || self.fits_better(modifiers, Self::last_body, Self::local) {
+            self.node(Composite, Self::composite)
         } else {
-            as_process(self)
+            self.node(Process, Self::process)
         }
+    }
+
+    /// A composite's body, which no local definition follows.
+    fn last_body(&mut self) -> Parsed {
+        self.body()?;
+        if self.at(Comma) { Err(Stuck) } else { Ok(()) }
     }
 
     /// Whether, in the definition whose name is that far ahead, `other` parses the right side
