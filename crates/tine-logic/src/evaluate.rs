@@ -46,7 +46,22 @@ impl Formula {
 
     /// Whether it is false on every run that begins so, by unfolding alone.
     pub fn is_refuted_by(&self, steps: &[Position]) -> bool {
-        Run { steps, again: None }.truths(self).first() == Some(&Truth::False)
+        let truths = Run { steps, again: None }.truths(self);
+        truths.first().copied().unwrap_or_else(|| self.before_any_step()) == Truth::False
+    }
+
+    /// Only constants have a value before the first position.
+    fn before_any_step(&self) -> Truth {
+        use Formula::*;
+        let parts = self.parts().into_iter().map(Formula::before_any_step);
+        match self {
+            Constant(value) => Truth::of(*value),
+            All(_) | Instance(..) => parts.fold(Truth::True, Truth::min),
+            Any(_) => parts.fold(Truth::False, Truth::max),
+            Not(f) => f.before_any_step().not(),
+            Implies(f, g) => f.before_any_step().not().max(g.before_any_step()),
+            _ => Truth::Pending,
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use tine_lts::Label;
 use crate::{Numbering, Proposition};
 
 /// A class of steps that some propositions cannot tell apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Event(pub u32);
 
 impl Event {

@@ -1,2 +1,5 @@
+mod asserts;
+mod liveness;
+mod plain_liveness;
 mod progress;
 mod safety;

@@ -1,0 +1,205 @@
+//! Liveness on generated systems and formulas, held to the plain reference.
+
+use std::collections::HashSet;
+
+use fastrand::Rng;
+use itertools::Itertools;
+use tine_check::{Lasso, Liveness, Unknown, Verdict, positions};
+use tine_logic::generate::Generator;
+use tine_logic::{Fairness, Formula};
+use tine_lts::generate::{self, Shape};
+use tine_lts::plain::Space;
+use tine_lts::{Budget, Network, Product, Role, RuleId};
+
+use crate::plain_liveness;
+
+fn system(rng: &mut Rng) -> (Network, Vec<RuleId>) {
+    // Runs that end are violations in every mode, so most systems here have none.
+    let is_rough = rng.u8(..4) == 0;
+    let shape = Shape { processes: 3, states: 3, labels: 5, errors: is_rough, ..Shape::default() };
+    loop {
+        let network = generate::network(rng, shape);
+        let steps = Space::of(&network).steps;
+        if is_rough || (steps.len() > 2 && !steps.iter().any(Vec::is_empty)) {
+            let has_optional = rng.u8(..4) == 0;
+            let optional = network.rule_ids().filter(|_| has_optional && rng.bool()).collect();
+            return (network, optional);
+        }
+    }
+}
+
+/// The run is one of the system's, and fair by the words of the definition.
+fn check_run(network: &Network, optional: &[RuleId], lasso: &Lasso, mode: Fairness) {
+    let entry = network.replay(&lasso.stem).expect("the stem is a run");
+    let whole = [&lasso.stem[..], &lasso.cycle].concat();
+    assert_eq!(network.replay(&whole), Some(entry.clone()), "the cycle closes");
+    assert!(!lasso.steps().any(|step| step.fails()));
+    let forced = |state| network.enabled(state).into_iter().filter(|r| !optional.contains(r));
+    if lasso.cycle.is_empty() {
+        return assert_eq!(forced(&entry).count(), 0, "the run may end");
+    }
+    let (roster, sources) = (network.roster(), lasso.sources(network));
+    let on_cycle = &sources[lasso.stem.len()..whole.len()];
+    for process in roster.ids().filter(|&p| roster.member(p).process.role == Role::Ordinary) {
+        let is_in = |rule| roster.movers(rule).iter().any(|mover| mover.0 == process);
+        let moves = lasso.cycle.iter().any(|step| is_in(step.rule));
+        let mut enabled = on_cycle.iter().map(|state| forced(state).any(is_in));
+        match mode {
+            Fairness::None | Fairness::Choice => {}
+            Fairness::Strong => assert!(moves || !enabled.any(|is| is)),
+            _ => assert!(moves || !enabled.all(|is| is)),
+        }
+    }
+    if mode == Fairness::Probabilistic {
+        assert!(!lasso.has_more_detours);
+        let listed: HashSet<_> = sources.iter().zip(lasso.steps()).skip(lasso.stem.len()).collect();
+        for &(state, step) in &listed {
+            assert!(network.allows(state, step));
+            let mut sides = network.outcomes(state, step.rule);
+            assert!(sides.all(|side| listed.contains(&(state, &side))), "every side is answered");
+        }
+        let mut first = whole.len();
+        for detour in &lasso.detours {
+            let mut state = sources[detour.coin].clone();
+            detour.steps.iter().for_each(|step| network.apply(&mut state, step));
+            assert_eq!(state, sources[detour.rejoins]);
+            assert!((lasso.stem.len()..first).contains(&detour.rejoins), "it leads to the cycle");
+            first += detour.steps.len();
+        }
+    }
+    if mode == Fairness::Choice {
+        let space = Space::of(network);
+        let reach = |from: usize| {
+            let mut seen = indexmap::IndexSet::from([from]);
+            for at in 0.. {
+                let Some(&state) = seen.get_index(at) else { break };
+                seen.extend(space.steps[state].iter().map(|step| step.1.expect("no ERROR")));
+            }
+            seen
+        };
+        let entry = space.states.iter().position(|state| *state == entry).unwrap();
+        assert!(reach(entry).into_iter().all(|state| reach(state).contains(&entry)), "terminal");
+    }
+}
+
+/// Returns, for each pair of neighbouring modes, how many formulas told them apart.
+fn compare(seeds: u64, formula: impl Fn(&mut Generator) -> Formula) -> [usize; 4] {
+    let mut told_apart = [0; 4];
+    for seed in 0..seeds {
+        let rng = &mut Rng::with_seed(seed);
+        let (network, optional) = system(rng);
+        let mut formulas = Generator::new(rng, 5);
+        let mut formulas = std::iter::repeat_with(|| formula(&mut formulas));
+        let formula = formulas.find(|formula| plain_liveness::operators(formula) <= 4).unwrap();
+        let product = Product::of(&network, Budget::UNLIMITED).unwrap();
+        let liveness = Liveness::new(&network, &product, &optional, Budget::UNLIMITED);
+        let outcomes = liveness.judge(&formula, &Fairness::ALL);
+        let mut fails = Vec::new();
+        for (mode, outcome) in Fairness::ALL.into_iter().zip(outcomes) {
+            let context = format!("seed {seed}, {mode}: {formula}");
+            let right = plain_liveness::fails(&network, &formula, &optional, mode);
+            let alone = liveness.judge(&formula, &[mode]).remove(0);
+            assert_eq!(alone.verdict.evidence().is_some(), right, "{context}");
+            assert_eq!(outcome.verdict.evidence().is_some(), right, "{context}");
+            match outcome.verdict {
+                Verdict::Holds => assert!(!product.graph.can_fail(), "{context}"),
+                Verdict::Unknown(why) => {
+                    assert!(product.graph.can_fail() && why == Unknown::ErrorIsReachable);
+                }
+                Verdict::Violated(found) => {
+                    check_run(&network, &optional, &found.lasso, mode);
+                    let stem = positions(&network, &found.lasso.stem);
+                    let cycle = positions(&network, &found.lasso.cycle);
+                    assert!(!formula.holds_on_lasso(&stem, &cycle), "{context}");
+                }
+            }
+            fails.push(right);
+        }
+        for [(weaker, left), (stronger, right)] in
+            Fairness::ALL.into_iter().zip(fails.clone()).array_combinations()
+        {
+            assert!(!weaker.implies(stronger) || left || !right, "seed {seed}: {formula}");
+        }
+        (0..4).for_each(|at| told_apart[at] += usize::from(fails[at] != fails[at + 1]));
+    }
+    told_apart
+}
+
+fn seeds(usual: u64) -> u64 {
+    usual * std::env::var("TINE_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap())
+}
+
+#[test]
+fn the_common_shapes_agree_with_the_reference() {
+    let told_apart = compare(seeds(1500), |formulas| formulas.common(0));
+    assert!(told_apart.iter().all(|&count| count > 0), "{told_apart:?}");
+}
+
+#[test]
+fn fairness_premises_agree_with_the_reference() {
+    compare(seeds(200), |formulas| formulas.common(1));
+}
+
+/// `f U f` is `f`, but hides its shape.
+fn disguise(formula: &Formula) -> Formula {
+    use Formula::*;
+    match formula {
+        All(terms) => All(terms.iter().map(disguise).collect()),
+        Any(terms) => Any(terms.iter().map(disguise).collect()),
+        Implies(f, g) => Implies(Box::new(disguise(f)), Box::new(disguise(g))),
+        other => Until(Box::new(other.clone()), Box::new(other.clone())),
+    }
+}
+
+/// These are too large for the reference, which the automata agree with on smaller ones.
+#[test]
+fn many_premises_agree_with_their_automaton() {
+    let mut compared = 0;
+    for seed in 0..seeds(300) {
+        let rng = &mut Rng::with_seed(seed);
+        let (network, optional) = system(rng);
+        let formula = Generator::new(rng, 5).common(2);
+        let product = Product::of(&network, Budget::UNLIMITED).unwrap();
+        let liveness = Liveness::new(&network, &product, &optional, Budget::UNLIMITED);
+        let [direct, general] =
+            [&formula, &disguise(&formula)].map(|formula| liveness.judge(formula, &Fairness::ALL));
+        for (direct, general) in direct.iter().zip(general) {
+            if !matches!(general.verdict, Verdict::Unknown(_)) {
+                assert_eq!(direct.verdict.holds(), general.verdict.holds(), "{seed}: {formula}");
+                compared += 1;
+            }
+        }
+    }
+    assert!(compared > 1000);
+}
+
+#[test]
+fn any_formula_agrees_with_the_reference() {
+    let told_apart = compare(seeds(600), |formulas| formulas.formula(3));
+    assert!(told_apart[3] > 0, "{told_apart:?}");
+}
+
+#[test]
+fn a_witness_is_found_just_when_the_negation_fails() {
+    for seed in 0..300 {
+        let rng = &mut Rng::with_seed(seed);
+        let (network, optional) = system(rng);
+        let formula = Generator::new(rng, 5).formula(2);
+        let mode = Fairness::ALL[rng.usize(..5)];
+        let product = Product::of(&network, Budget::UNLIMITED).unwrap();
+        let liveness = Liveness::new(&network, &product, &optional, Budget::UNLIMITED);
+        let witness = liveness.witness(&formula, mode).unwrap_or_default();
+        let exists = plain_liveness::fails(&network, &!formula.clone(), &optional, mode);
+        let Some(lasso) = witness else {
+            assert!(!exists, "seed {seed}, {mode}: {formula}");
+            continue;
+        };
+        check_run(&network, &optional, &lasso, mode);
+        let (stem, cycle) = (positions(&network, &lasso.stem), positions(&network, &lasso.cycle));
+        if formula.is_safety() && cycle.is_empty() {
+            assert!(!formula.is_refuted_by(&stem), "seed {seed}: {formula}");
+        } else {
+            assert!(exists && formula.holds_on_lasso(&stem, &cycle), "seed {seed}: {formula}");
+        }
+    }
+}

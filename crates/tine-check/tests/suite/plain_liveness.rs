@@ -1,0 +1,258 @@
+//! Liveness by the textbook, slowly: the tableau that guesses the truth of every temporal
+//! subformula, a whole product, and fairness by trying every set of processes.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+use tine_logic::{Fairness, Fluent, Formula};
+use tine_lts::plain::Space;
+use tine_lts::{Label, Network, Role, RuleId};
+
+/// What is guessed of the next position, a bit for each temporal operator (`None` before the
+/// first step), and how many of the operators have been seen honoured in this round.
+type Guess = (Option<u32>, usize);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Mind {
+    Guessing(Guess),
+    /// The guesses reached, and those reached through an accepting one since the sets were equal.
+    Sure(BTreeSet<Guess>, BTreeSet<Guess>),
+}
+
+struct Tableau<'a> {
+    formula: &'a Formula,
+    fluents: Vec<Arc<Fluent>>,
+    operators: usize,
+    known: HashMap<(Guess, Option<Label>, Vec<bool>), Vec<Guess>>,
+}
+
+/// One position, under one guess about the next.
+struct Reading<'a> {
+    label: Option<&'a Label>,
+    fluents: &'a [Arc<Fluent>],
+    values: &'a [bool],
+    next: u32,
+    /// What the position before must have guessed.
+    claims: u32,
+    honoured: Vec<bool>,
+}
+
+impl Reading<'_> {
+    fn truth(&mut self, formula: &Formula) -> bool {
+        use Formula::*;
+        let parts = formula.parts().into_iter().map(|part| self.truth(part)).collect_vec();
+        let bit = self.honoured.len();
+        let later = self.next >> bit & 1 == 1;
+        let (meanwhile, goal) = match formula {
+            Constant(value) => return *value,
+            Fluent(f) => return self.values[self.fluents.iter().position(|g| f == g).unwrap()],
+            Actions(labels) => return self.label.is_some_and(|label| labels.contains(label)),
+            Not(_) => return !parts[0],
+            All(_) | Instance(..) => return !parts.contains(&false),
+            Any(_) => return parts.contains(&true),
+            Implies(..) => return !parts[0] || parts[1],
+            Iff(..) => return parts[0] == parts[1],
+            Next(_) => {
+                self.claims |= u32::from(parts[0]) << bit;
+                self.honoured.push(true);
+                return later;
+            }
+            Always(_) => (parts[0], false),
+            Eventually(_) => (true, parts[0]),
+            Until(..) | WeakUntil(..) => (parts[0], parts[1]),
+        };
+        let truth = goal || (meanwhile && later);
+        self.claims |= u32::from(truth) << bit;
+        let is_weak = matches!(formula, Always(_) | WeakUntil(..));
+        self.honoured.push(if is_weak { truth || !meanwhile } else { !truth || goal });
+        truth
+    }
+}
+
+pub fn operators(formula: &Formula) -> usize {
+    use Formula::*;
+    let own = matches!(formula, Next(_) | Always(_) | Eventually(_) | Until(..) | WeakUntil(..));
+    usize::from(own) + formula.parts().into_iter().map(operators).sum::<usize>()
+}
+
+impl Tableau<'_> {
+    fn accepts(&self, (bits, count): Guess) -> bool {
+        bits.is_some() && count == self.operators
+    }
+
+    /// It accepts the runs on which the formula is false.
+    fn guesses(&mut self, guess: Guess, label: Option<&Label>, values: &[bool]) -> Vec<Guess> {
+        let follow = |next| {
+            let (fluents, honoured) = (&self.fluents[..], Vec::new());
+            let mut reading = Reading { label, fluents, values, next, claims: 0, honoured };
+            let truth = reading.truth(self.formula);
+            let from = if guess.1 == self.operators { 0 } else { guess.1 };
+            let count = from + reading.honoured[from..].iter().take_while(|&&is| is).count();
+            guess.0.map_or(!truth, |bits| bits == reading.claims).then_some((Some(next), count))
+        };
+        let guesses = || (0..1 << self.operators).filter_map(follow).collect();
+        self.known.entry((guess, label.cloned(), values.to_vec())).or_insert_with(guesses).clone()
+    }
+
+    fn minds(&mut self, mind: &Mind, label: Option<&Label>, values: &[bool]) -> Vec<Mind> {
+        let mut image = |from: &BTreeSet<Guess>| -> BTreeSet<Guess> {
+            from.iter().flat_map(|&guess| self.guesses(guess, label, values)).collect()
+        };
+        match mind {
+            Mind::Guessing(guess) => {
+                image(&[*guess].into()).into_iter().map(Mind::Guessing).collect()
+            }
+            Mind::Sure(reached, passed) => {
+                let mut passed = if reached == passed { BTreeSet::new() } else { image(passed) };
+                let reached = image(reached);
+                passed.extend(reached.iter().filter(|&&guess| self.accepts(guess)));
+                Vec::from_iter((!reached.is_empty()).then_some(Mind::Sure(reached, passed)))
+            }
+        }
+    }
+}
+
+/// Processes are bits. An outcome of `None` is ERROR, or a step that the tableau refuses.
+#[derive(Clone)]
+struct Move {
+    source: usize,
+    movers: u32,
+    outcomes: Vec<Option<usize>>,
+}
+
+struct Game {
+    moves: Vec<Move>,
+    enabled: Vec<u32>,
+    accepting: Vec<bool>,
+}
+
+impl Game {
+    fn new(network: &Network, formula: &Formula, optional: &[RuleId], chance: bool) -> Game {
+        let (space, roster, fluents) = (Space::of(network), network.roster(), formula.fluents());
+        let movers = |rule| {
+            let all = roster.movers(rule).iter().map(|(process, _)| *process);
+            let owed = all.filter(|&p| roster.member(p).process.role == Role::Ordinary);
+            owed.fold(0, |bits, process| bits | 1 << process.0)
+        };
+        let initially = fluents.iter().map(|fluent| fluent.initially).collect_vec();
+        let (operators, known) = (operators(formula), HashMap::new());
+        let mut tableau = Tableau { formula, fluents: fluents.clone(), operators, known };
+        // The system's state is `None` once the run has ended.
+        let mut nodes = IndexSet::from([(Some(0), initially, Mind::Guessing((None, 0)))]);
+        let mut game = Game { moves: Vec::new(), enabled: Vec::new(), accepting: Vec::new() };
+        while let Some((state, values, mind)) = nodes.get_index(game.enabled.len()).cloned() {
+            let source = game.enabled.len();
+            game.accepting.push(match &mind {
+                Mind::Guessing(guess) => !chance && tableau.accepts(*guess),
+                Mind::Sure(reached, passed) => reached == passed,
+            });
+            if let (true, Mind::Guessing(guess @ (Some(_), _))) = (chance, &mind) {
+                nodes.insert((state, values.clone(), Mind::Sure([*guess].into(), [].into())));
+            }
+            let steps = state.map_or(&[][..], |state: usize| &space.steps[state]);
+            let forced = steps.iter().filter(|(step, _)| !optional.contains(&step.rule));
+            game.enabled.push(forced.clone().fold(0, |bits, (step, _)| bits | movers(step.rule)));
+            let mut choices = Vec::new();
+            for outcomes in steps.chunk_by(|a, b| a.0.rule == b.0.rule) {
+                let (rule, targets) = (outcomes[0].0.rule, outcomes.iter().map(|o| o.1.map(Some)));
+                choices.push((
+                    network.rule(rule).observed_label(),
+                    movers(rule),
+                    targets.collect(),
+                ));
+            }
+            choices.extend((forced.count() == 0).then_some((None, 0, vec![Some(None)])));
+            for (label, movers, targets) in choices {
+                let effects = fluents.iter().map(|fluent| label.and_then(|l| fluent.effect(l)));
+                let values =
+                    effects.zip(&values).map(|(new, old)| new.unwrap_or(*old)).collect_vec();
+                let minds = tableau.minds(&mind, label, &values);
+                let mut outcomes = Vec::from_iter(minds.is_empty().then_some(None));
+                for (target, mind) in targets.iter().cartesian_product(minds) {
+                    outcomes.push(target.map(|t| nodes.insert_full((t, values.clone(), mind)).0));
+                }
+                game.moves.push(Move { source, movers, outcomes });
+            }
+        }
+        game
+    }
+
+    /// Each node's strongly connected component, by Kosaraju's two passes.
+    fn components(&self, moves: &[Move]) -> Vec<usize> {
+        let count = self.enabled.len();
+        let (mut forward, mut backward) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+        for Move { source, outcomes, .. } in moves {
+            for &target in outcomes.iter().flatten() {
+                forward[*source].push(target);
+                backward[target].push(*source);
+            }
+        }
+        let (mut seen, mut finished) = (vec![false; count], Vec::new());
+        let mut stack = (0..count).map(|node| (node, false)).collect_vec();
+        while let Some((node, is_done)) = stack.pop() {
+            if is_done {
+                finished.push(node);
+            } else if !std::mem::replace(&mut seen[node], true) {
+                stack.push((node, true));
+                stack.extend(forward[node].iter().map(|&next| (next, false)));
+            }
+        }
+        let mut component = vec![usize::MAX; count];
+        let mut stack = finished.into_iter().map(|node| (node, node)).collect_vec();
+        while let Some((node, leader)) = stack.pop() {
+            if component[node] == usize::MAX {
+                component[node] = leader;
+                stack.extend(backward[node].iter().map(|&earlier| (earlier, leader)));
+            }
+        }
+        component
+    }
+
+    /// Whether the moves that lie within some accepting component pass the test.
+    fn has_component(&self, moves: &[Move], test: impl Fn(&[&Move], &[usize]) -> bool) -> bool {
+        let component = self.components(moves);
+        let stays =
+            |m: &&Move| m.outcomes.iter().flatten().any(|&t| component[t] == component[m.source]);
+        let groups = moves.iter().filter(stays).into_group_map_by(|m| component[m.source]);
+        let accepts = |group: &[&Move]| group.iter().any(|m| self.accepting[m.source]);
+        groups.values().any(|group| accepts(group) && test(group, &component))
+    }
+
+    fn is_weakly_fair(&self, group: &[&Move]) -> bool {
+        group.iter().fold(!0, |neglected, m| neglected & self.enabled[m.source] & !m.movers) == 0
+    }
+}
+
+fn is_closed(m: &Move, component: &[usize]) -> bool {
+    m.outcomes.iter().all(|target| target.is_some_and(|t| component[t] == component[m.source]))
+}
+
+/// Whether a run that avoids ERROR makes the formula false, in this mode.
+pub fn fails(network: &Network, formula: &Formula, optional: &[RuleId], mode: Fairness) -> bool {
+    let game = Game::new(network, formula, optional, mode.has_chance());
+    let mut moves = game.moves.clone();
+    match mode {
+        Fairness::None => game.has_component(&moves, |_, _| true),
+        Fairness::Weak => game.has_component(&moves, |group, _| game.is_weakly_fair(group)),
+        Fairness::Strong => (0..1u32 << network.roster().members.len()).any(|moving| {
+            let within = moves.iter().filter(|m| game.enabled[m.source] & !moving == 0);
+            game.has_component(&within.cloned().collect_vec(), |group, _| {
+                group.iter().fold(moving, |idle, m| idle & !m.movers) == 0
+            })
+        }),
+        Fairness::Probabilistic => loop {
+            let (component, before) = (game.components(&moves), moves.len());
+            moves.retain(|m| is_closed(m, &component));
+            if moves.len() == before {
+                return game.has_component(&moves, |group, _| game.is_weakly_fair(group));
+            }
+        },
+        Fairness::Choice => game.has_component(&moves, |group, component| {
+            let mut all =
+                moves.iter().filter(|m| component[m.source] == component[group[0].source]);
+            all.all(|m| is_closed(m, component))
+        }),
+    }
+}
