@@ -1,4 +1,33 @@
-//! A fast model checker for FSP, with a runtime for the designs that it checks.
+//! A fast model checker for FSP, the language of Magee and Kramer's *Concurrency* and of LTSA.
+//!
+//! Read a [`Model`], run a [`Check`] on it, and print or inspect the [`Report`]:
+//!
+//! ```
+//! use tine::{Check, Model, Verdict};
+//!
+//! let text = "
+//!     const N = 2
+//!     USER = (acquire -> use -> release -> USER).
+//!     LOCK = (acquire -> release -> LOCK).
+//!     ||SYS = (user[1..N]:USER || user[1..N]::LOCK).
+//! ";
+//! let report = Check::new().run(&Model::new("lock.lts", text).define("N", 5));
+//! assert_eq!(report.verdict(), Verdict::Holds, "{report}");
+//! ```
+//!
+//! The default feature `cli` builds the `tine` program; a library can turn it off. The tuple space,
+//! the farm and the allocators are in the crate `tine-runtime`.
+
+// Without the program, what only its commands use lies idle.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+mod check;
+mod explain;
+mod limits;
+mod model;
+mod render;
+mod report;
+mod source;
 
 #[cfg(feature = "cli")]
 mod examples;
@@ -6,3 +35,8 @@ mod examples;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+
+pub use check::Check;
+pub use limits::Limits;
+pub use model::Model;
+pub use report::{Diagnostic, Finding, Kind, Report, Severity, Verdict};

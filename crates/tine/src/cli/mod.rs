@@ -1,15 +1,21 @@
 //! The `tine` program: a module for each command.
 
+mod check;
 mod demo;
 mod example;
 mod exit;
 mod graph_file;
+mod input;
+mod limits;
+mod output;
+mod show;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{ColorChoice, Parser, Subcommand};
 
+use crate::{Diagnostic, Report};
 use exit::Exit;
 
 /// Check FSP models, run the designs that they describe, and hold real runs to them
@@ -18,21 +24,51 @@ use exit::Exit;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// When to colour the output; NO_COLOR is obeyed too
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        default_value = "auto",
+        help_heading = "Output"
+    )]
+    color: ColorChoice,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    Check(check::Args),
+    Show(show::Args),
     Example(example::Args),
     Demo(demo::Args),
 }
 
 /// Runs the program. Not part of the library's interface.
 pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let cli = Cli::try_parse().unwrap_or_else(|error| misused(error));
+    output::choose_colour(cli.color);
+    let outcome = match cli.command {
+        Command::Check(args) => check::run(args),
+        Command::Show(args) => show::run(args),
         Command::Example(args) => example::run(args),
         Command::Demo(args) => demo::run(args),
     };
     outcome.unwrap_or_else(|error| complain(&error)).into()
+}
+
+/// A script that asks for JSON gets it even when its other arguments are wrong.
+fn misused(error: clap::Error) -> ! {
+    let arguments: Vec<_> = std::env::args_os().take_while(|argument| argument != "--").collect();
+    let wants_json = arguments.iter().any(|argument| argument == "--format=json")
+        || arguments.windows(2).any(|pair| pair == ["--format", "json"]);
+    if wants_json && error.use_stderr() {
+        let text = error.to_string();
+        let message = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+        let report =
+            Report { diagnostics: vec![Diagnostic::usage(None, message)], ..Report::default() };
+        let _ = output::print_data(&report.to_json());
+    }
+    error.exit()
 }
 
 fn complain(error: &anyhow::Error) -> Exit {
@@ -40,8 +76,13 @@ fn complain(error: &anyhow::Error) -> Exit {
         .chain()
         .filter_map(|cause| cause.downcast_ref::<io::Error>())
         .any(|cause| cause.kind() == io::ErrorKind::BrokenPipe);
-    if !reader_left {
-        // There is nowhere left to report a failure to write this.
+    // There is nowhere left to report a failure to write these.
+    if let Some(input::Rejected(diagnostics)) = error.downcast_ref() {
+        output::warn(diagnostics);
+    } else if error.is::<tine_lts::Limit>() {
+        let _ = writeln!(io::stderr(), "unknown: {error:#}");
+        return Exit::Unknown;
+    } else if !reader_left {
         let _ = writeln!(io::stderr(), "error: {error:#}");
     }
     Exit::BadInput

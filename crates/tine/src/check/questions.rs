@@ -1,0 +1,98 @@
+//! Which of a model's properties a check asks about.
+
+use tine_logic::Progress;
+
+use super::Check;
+use crate::explain::definition;
+use crate::report::Kind;
+
+/// The name of the progress property that a model has if it declares none.
+pub(super) const DEFAULT_PROGRESS: &str = "default";
+
+pub(super) struct Questions<'a> {
+    pub deadlock: bool,
+    pub errors: bool,
+    /// `None` is the default property.
+    pub progress: Vec<Option<&'a Progress>>,
+    /// As they were asked for, with any arguments.
+    pub asserts: Vec<&'a str>,
+    /// The names asked for that are no assert or progress property. Only a target can tell whether
+    /// they are `property` processes.
+    pub unmatched: Vec<&'a str>,
+    /// Empty if all properties are wanted.
+    names: &'a [String],
+}
+
+impl<'a> Questions<'a> {
+    pub fn new(check: &'a Check, model: &'a tine_compile::Model) -> Self {
+        let names = &check.properties[..];
+        let wants = |kind| check.kinds.is_empty() || check.kinds.contains(&kind);
+        let is_asked =
+            |name: &str| names.is_empty() || names.iter().any(|asked| covers(asked, name));
+
+        let mut progress = Vec::new();
+        if wants(Kind::Progress) {
+            progress.extend(model.progress().iter().filter(|each| is_asked(&each.name)).map(Some));
+            let by_kind =
+                names.is_empty() && check.kinds.contains(&Kind::Progress) && progress.is_empty();
+            if by_kind || names.iter().any(|name| name == DEFAULT_PROGRESS) {
+                progress.push(None);
+            }
+        }
+
+        let declared =
+            || model.asserts().map(|assert| &*assert.name).filter(|_| wants(Kind::Assert));
+        let asked = || names.iter().map(String::as_str);
+        let asserts: Vec<_> = match names {
+            [] => declared().collect(),
+            _ => {
+                asked().filter(|name| declared().any(|assert| assert == definition(name))).collect()
+            }
+        };
+
+        let is_progress =
+            |asked: &str| progress.iter().any(|each| covers(asked, progress_name(*each)));
+        let unmatched =
+            asked().filter(|name| !asserts.contains(name) && !is_progress(name)).collect();
+        let may_be_process = |name: &str| {
+            let mut definitions = model.definitions().iter();
+            definitions.any(|each| each.kind.is_target() && each.name == process_of(name))
+        };
+        Questions {
+            deadlock: names.is_empty() && wants(Kind::Deadlock),
+            errors: wants(Kind::Error) && (names.is_empty() || asked().any(may_be_process)),
+            progress,
+            asserts,
+            unmatched,
+            names,
+        }
+    }
+
+    /// Whether the result on a `property` process, or with `None` on other errors, is wanted.
+    pub fn wants_error(&self, property: Option<&str>) -> bool {
+        self.names.is_empty()
+            || property
+                .is_some_and(|name| self.names.iter().any(|asked| names_process(asked, name)))
+    }
+}
+
+pub(super) fn progress_name(property: Option<&Progress>) -> &str {
+    property.map_or(DEFAULT_PROGRESS, |progress| &progress.name)
+}
+
+/// `EATS` covers `EATS.1`, and so does `EATS[1]`.
+fn covers(asked: &str, name: &str) -> bool {
+    let dotted = asked.replace('[', ".").replace(']', "");
+    name.strip_prefix(&dotted).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// A `property` process is asked for by its definition's name, or by that of one instance.
+pub(super) fn names_process(asked: &str, instance: &str) -> bool {
+    asked == instance || asked == process_of(instance)
+}
+
+/// `SAFE` of `a:SAFE(2)#3`.
+fn process_of(instance: &str) -> &str {
+    let unlabelled = definition(instance).rsplit(':').next().unwrap_or(instance);
+    unlabelled.split('#').next().unwrap_or(unlabelled)
+}

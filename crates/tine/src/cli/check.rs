@@ -1,0 +1,109 @@
+//! `tine check`: verdicts with evidence.
+
+use std::path::PathBuf;
+
+use super::input::{Defines, Rejected};
+use super::limits::{LimitArgs, interruption, showing_progress};
+use super::{Exit, output};
+use crate::render::{self, Colour};
+use crate::{Check, Kind, Report, Verdict};
+
+/// Look for deadlocks and for violations of safety, progress and asserts, and explain them
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tine check table.lts
+  tine check table.lts -D N=5 --target DINERS --only deadlock
+
+Exit codes: 0 all hold, 1 a violation, 2 a bad model or bad usage, 3 unknown.")]
+pub(super) struct Args {
+    /// FSP models; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// A composite or process, such as DINERS or 'DINERS(8)' [default: each composite that no other uses]
+    #[arg(long = "target", value_name = "NAME")]
+    targets: Vec<String>,
+    #[command(flatten)]
+    defines: Defines,
+    /// Only these kinds of property. Naming progress turns on the default progress property
+    #[arg(long, value_name = "KIND", value_delimiter = ',')]
+    only: Vec<Only>,
+    /// Only this assert, progress property or `property` process
+    #[arg(long = "property", value_name = "NAME")]
+    properties: Vec<String>,
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Only {
+    Deadlock,
+    Error,
+    /// Both deadlock and error
+    Safety,
+    Progress,
+    Assert,
+}
+
+impl Only {
+    fn kinds(self) -> &'static [Kind] {
+        match self {
+            Only::Deadlock => &[Kind::Deadlock],
+            Only::Error => &[Kind::Error],
+            Only::Safety => &[Kind::Deadlock, Kind::Error],
+            Only::Progress => &[Kind::Progress],
+            Only::Assert => &[Kind::Assert],
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Args {
+    fn check(&self) -> Check {
+        let check = self.targets.iter().fold(Check::new(), Check::target);
+        let check =
+            self.only.iter().flat_map(|only| only.kinds()).copied().fold(check, Check::only);
+        self.properties.iter().fold(check, Check::property)
+    }
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
+    let limits = args.limits.limits().cancel_on(interruption()?);
+    let check = args.check().limits(limits.clone());
+    let mut whole = Report::default();
+    for file in &args.files {
+        let report = match args.defines.open(file) {
+            Ok(model) => showing_progress(&limits, model.name(), || check.run(&model)),
+            Err(Rejected(diagnostics)) => Report { diagnostics, ..Report::default() },
+        };
+        if args.format == Format::Text {
+            output::warn(&report.diagnostics);
+            let gap = if whole.results.is_empty() || report.results.is_empty() { "" } else { "\n" };
+            output::print(&format!(
+                "{gap}{}",
+                render::results(&report, Colour::On, args.files.len() > 1)
+            ))?;
+        }
+        whole.append(report);
+    }
+    if args.format == Format::Json {
+        output::print_data(&whole.to_json())?;
+    }
+    Ok(exit(&whole))
+}
+
+fn exit(report: &Report) -> Exit {
+    match report.verdict() {
+        _ if report.has_errors() => Exit::BadInput,
+        Verdict::Violated => Exit::Failure,
+        Verdict::Unknown => Exit::Unknown,
+        Verdict::Holds => Exit::Success,
+    }
+}

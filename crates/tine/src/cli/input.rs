@@ -1,0 +1,95 @@
+//! Reading the model that a command is about.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use tine_compile::{Failure, Target};
+use tine_lts::Budget;
+
+use super::output;
+use crate::report::Diagnostic;
+use crate::{Model, source};
+
+#[derive(clap::Args, Clone)]
+pub(super) struct Defines {
+    /// Override a const, or the target's parameter
+    #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = parse_define)]
+    pub defines: Vec<(String, String)>,
+}
+
+fn parse_define(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write a name and a value, as in N=5")?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
+}
+
+impl Defines {
+    /// Reads a model; `-` is standard input.
+    pub fn open(&self, path: &Path) -> Result<Model, Rejected> {
+        let model = if path == Path::new("-") {
+            let in_this_folder =
+                |text| Model { folder: Some(PathBuf::new()), ..Model::new("<stdin>", text) };
+            source::read_model(std::io::stdin().lock()).map(in_this_folder)
+        } else {
+            Model::open(path)
+        };
+        let unreadable = |error| {
+            let message = format!("cannot read it: {error}");
+            Rejected(vec![Diagnostic::usage(Some(&path.display().to_string()), message)])
+        };
+        Ok(Model { overrides: self.defines.clone(), ..model.map_err(unreadable)? })
+    }
+}
+
+/// The errors that stop a command. `main` draws them.
+#[derive(Debug)]
+pub(super) struct Rejected(pub Vec<Diagnostic>);
+
+impl fmt::Display for Rejected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|diagnostic| writeln!(f, "{diagnostic}"))
+    }
+}
+
+impl std::error::Error for Rejected {}
+
+/// A model that has been parsed, for the commands that stop at its first failure.
+#[allow(dead_code)]
+pub(super) struct Loaded {
+    pub model: Model,
+    pub compiled: tine_compile::Model,
+}
+
+#[allow(dead_code)]
+impl Loaded {
+    pub fn open(path: &Path, defines: &Defines) -> anyhow::Result<Loaded> {
+        let model = defines.open(path)?;
+        let loaded = Loaded { compiled: model.compile(), model };
+        loaded.accept(loaded.compiled.validate())?;
+        output::warn(&loaded.model.locate(loaded.compiled.diagnostics()));
+        Ok(loaded)
+    }
+
+    /// The target of that name, or else the model's one default target.
+    pub fn target(&self, name: Option<&str>, budget: Budget) -> anyhow::Result<Target> {
+        let asked = Vec::from_iter(name.map(str::to_owned));
+        let targets = self.accept(self.compiled.select(&asked))?.targets;
+        let [only] = &targets[..] else {
+            anyhow::bail!(
+                "{}: choose one with --target: {}",
+                self.model.name(),
+                targets.join(", ")
+            );
+        };
+        let target = self.accept(self.compiled.target(only, budget))?;
+        output::warn(&self.model.locate(&target.warnings));
+        Ok(target)
+    }
+
+    /// Turns a failure to compile into [`Rejected`], or into the limit that it met.
+    pub fn accept<T>(&self, result: Result<T, Failure>) -> anyhow::Result<T> {
+        result.map_err(|failure| match self.model.diagnose(failure) {
+            Ok(diagnostics) => Rejected(diagnostics).into(),
+            Err(limit) => limit.into(),
+        })
+    }
+}

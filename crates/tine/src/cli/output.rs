@@ -1,0 +1,33 @@
+//! Where text goes. Colour is dropped unless the stream, `NO_COLOR` and `--color` allow it.
+
+use std::io::{self, Write};
+
+use crate::render::{self, Colour};
+use crate::report::Diagnostic;
+
+/// Writes results to standard output.
+pub(super) fn print(text: &str) -> io::Result<()> {
+    let mut out = anstream::stdout().lock();
+    out.write_all(text.as_bytes())?;
+    out.flush()
+}
+
+/// Writes a line that is not text for people, such as JSON.
+pub(super) fn print_data(line: &str) -> io::Result<()> {
+    writeln!(io::stdout().lock(), "{line}")
+}
+
+/// Draws diagnostics on standard error.
+pub(super) fn warn(diagnostics: &[Diagnostic]) {
+    // There is nowhere left to report a failure to write these.
+    let _ = anstream::stderr().write_all(render::diagnostics(diagnostics, Colour::On).as_bytes());
+}
+
+pub(super) fn choose_colour(choice: clap::ColorChoice) {
+    match choice {
+        clap::ColorChoice::Auto => anstream::ColorChoice::Auto,
+        clap::ColorChoice::Always => anstream::ColorChoice::Always,
+        clap::ColorChoice::Never => anstream::ColorChoice::Never,
+    }
+    .write_global();
+}

@@ -1,0 +1,87 @@
+//! Each target's verdicts.
+
+use super::evidence;
+use super::page::{Colour, Page, Tone, counted};
+use crate::report::{Finding, Kind, Note, Report, Verdict};
+
+pub(crate) fn results(report: &Report, colour: Colour, name_files: bool) -> String {
+    let mut page = Page::new(colour);
+    let targets = report.results.chunk_by(|a, b| (&a.file, &a.target) == (&b.file, &b.target));
+    for (number, findings) in targets.enumerate() {
+        if number > 0 {
+            page.end_line();
+        }
+        heading(&mut page, findings, name_files);
+        for (at, finding) in findings.iter().enumerate() {
+            verdict(&mut page, finding, findings);
+            evidence::draw(&mut page, finding, &findings[..at]);
+        }
+        let Finding { file, target, .. } = &findings[0];
+        let is_own = |note: &&Note| note.file == *file && note.target.as_ref() == Some(target);
+        report.notes.iter().filter(is_own).for_each(|own| note(&mut page, "  ", own));
+    }
+    let has_results = |note: &&Note| {
+        let mut results = report.results.iter();
+        results
+            .any(|result| result.file == note.file && Some(&result.target) == note.target.as_ref())
+    };
+    report
+        .notes
+        .iter()
+        .filter(|note| !has_results(note))
+        .for_each(|other| note(&mut page, "", other));
+    page.finish()
+}
+
+fn note(page: &mut Page, indent: &str, note: &Note) {
+    page.put(Tone::Strong, format!("{indent}note: ")).line(&note.message);
+}
+
+fn heading(page: &mut Page, findings: &[Finding], name_file: bool) {
+    if name_file {
+        page.put(Tone::Plain, format!("{}: ", findings[0].file));
+    }
+    page.put(Tone::Strong, &findings[0].target);
+    // An assert's search has its fluents in every state, so it tells nothing of the target's size.
+    let mut own =
+        findings.iter().filter(|finding| matches!(finding.kind, Kind::Deadlock | Kind::Error));
+    if let Some(first) = own.next() {
+        let states = counted(&first.states, "state");
+        page.put(
+            Tone::Plain,
+            match &first.transitions {
+                Some(transitions) => format!("  {states}, {}", counted(transitions, "transition")),
+                None => format!("  {states} visited"),
+            },
+        );
+    }
+    page.end_line();
+}
+
+fn verdict(page: &mut Page, finding: &Finding, siblings: &[Finding]) {
+    match finding.verdict {
+        Verdict::Holds => page.put(Tone::Good, "  ok    "),
+        Verdict::Violated => page.put(Tone::Bad, "  FAIL  "),
+        Verdict::Unknown => page.put(Tone::Doubtful, "  ?     "),
+    };
+    let has_properties =
+        || siblings.iter().any(|other| other.kind == Kind::Error && other.property.is_some());
+    let subject = match (finding.kind, finding.property.as_deref()) {
+        (Kind::Deadlock, _) => "deadlock".to_owned(),
+        (Kind::Error, None) if has_properties() => "other ERROR".to_owned(),
+        (Kind::Error, None) => "ERROR".to_owned(),
+        (Kind::Error, Some(name)) => format!("property {name}"),
+        (Kind::Progress, Some("default") | None) => "progress of every action".to_owned(),
+        (Kind::Progress, Some(name)) => format!("progress {name}"),
+        (Kind::Assert, name) => format!("assert {}", name.unwrap_or_default()),
+    };
+    page.line(match (finding.verdict, &finding.reason, &finding.trace) {
+        (Verdict::Holds, ..) if finding.property.is_none() => format!("no {subject}"),
+        (Verdict::Unknown, Some(reason), _) => format!("{subject}: unknown, {reason}"),
+        (Verdict::Violated, _, Some(trace)) if finding.cycle.is_none() => {
+            let caveat = if finding.shortest { "" } else { " (perhaps not the fewest)" };
+            format!("{subject} after {}{caveat}", counted(trace.len(), "step"))
+        }
+        _ => subject,
+    });
+}

@@ -1,0 +1,99 @@
+//! What a check found, in the user's words. The command line, the editor and the page all show this
+//! one value, and its serialised form is the JSON.
+
+mod diagnostic;
+mod evidence;
+mod finding;
+
+use std::fmt;
+
+use serde::Serialize;
+
+pub use diagnostic::{Diagnostic, Severity};
+pub(crate) use evidence::{Evidence, LocalState, Offer, StepNote, Waiting};
+pub use finding::{Finding, Kind, Verdict};
+
+use crate::render::{self, Colour};
+
+/// The version of every JSON object that tine prints.
+pub(crate) const SCHEMA: u32 = 1;
+
+/// The outcome of a [`Check`](crate::Check). It displays as the text that `tine check` prints.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    pub(crate) results: Vec<Finding>,
+    pub(crate) notes: Vec<Note>,
+}
+
+/// Something that was left unchecked, and why.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct Note {
+    pub file: String,
+    pub target: Option<String>,
+    pub message: String,
+}
+
+impl Report {
+    /// Errors and warnings about the model, or about what was asked of it.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// One for each target and property.
+    pub fn results(&self) -> &[Finding] {
+        &self.results
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity() == Severity::Error)
+    }
+
+    /// Violated if any result is; otherwise unknown if any result is, or if the model has errors.
+    pub fn verdict(&self) -> Verdict {
+        let has = |verdict| self.results.iter().any(|result| result.verdict() == verdict);
+        if has(Verdict::Violated) {
+            Verdict::Violated
+        } else if has(Verdict::Unknown) || self.has_errors() {
+            Verdict::Unknown
+        } else {
+            Verdict::Holds
+        }
+    }
+
+    /// The object that `tine check --format json` prints.
+    pub fn to_json(&self) -> String {
+        to_json(self)
+    }
+
+    /// Adds diagnostics that it does not have yet: targets that share a process share its faults.
+    pub(crate) fn diagnose(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        use itertools::Itertools;
+        let all = std::mem::take(&mut self.diagnostics).into_iter().chain(diagnostics);
+        self.diagnostics = all.unique_by(Diagnostic::identity).collect();
+    }
+
+    pub(crate) fn append(&mut self, mut other: Report) {
+        self.diagnostics.append(&mut other.diagnostics);
+        self.results.append(&mut other.results);
+        self.notes.append(&mut other.notes);
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&render::diagnostics(&self.diagnostics, Colour::Off))?;
+        f.write_str(&render::results(self, Colour::Off, false))
+    }
+}
+
+/// A struct's fields, after the schema's version.
+pub(crate) fn to_json(body: &impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Versioned<'a, T> {
+        schema: u32,
+        #[serde(flatten)]
+        body: &'a T,
+    }
+    serde_json::to_string(&Versioned { schema: SCHEMA, body }).expect("every key is a string")
+}

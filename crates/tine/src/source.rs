@@ -1,0 +1,59 @@
+//! A model's text, and where it came from.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use tine_syntax::{LineIndex, Position};
+
+/// The largest model that is read.
+const MOST_MODEL_BYTES: u64 = 64 << 20;
+/// The largest `.aut` file that is imported.
+const MOST_IMPORT_BYTES: u64 = 2 << 30;
+
+#[derive(Debug)]
+pub(crate) struct Source {
+    /// As the user gave it.
+    pub name: String,
+    pub text: String,
+    pub lines: LineIndex,
+}
+
+impl Source {
+    pub fn new(name: String, text: String) -> Source {
+        Source { name, lines: LineIndex::new(&text), text }
+    }
+
+    pub fn position(&self, offset: u32) -> Position {
+        self.lines.position(&self.text, offset)
+    }
+}
+
+pub(crate) fn read_model(from: impl Read) -> io::Result<String> {
+    read_text(from, MOST_MODEL_BYTES)
+}
+
+pub(crate) fn read_import(path: &Path) -> io::Result<String> {
+    // A device or a pipe could keep the reader waiting for ever.
+    let metadata = std::fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not an ordinary file"));
+    }
+    if metadata.len() > MOST_IMPORT_BYTES {
+        return Err(too_large(MOST_IMPORT_BYTES));
+    }
+    read_text(std::fs::File::open(path)?, MOST_IMPORT_BYTES)
+}
+
+/// A byte-order mark is obeyed. Bytes that are not UTF-8 are replaced, which suits a comment.
+fn read_text(from: impl Read, most: u64) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if from.take(most + 1).read_to_end(&mut bytes)? as u64 > most {
+        return Err(too_large(most));
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+fn too_large(most: u64) -> io::Error {
+    let message = format!("it is larger than the limit of {} MiB", most >> 20);
+    io::Error::new(io::ErrorKind::FileTooLarge, message)
+}
