@@ -1,4 +1,16 @@
 //! A Linda tuple space, a supervisor-worker farm and resource allocators.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | [`space`] | the tuple space |
+//! | [`farm`] | typed tasks and results on a space, with none lost when a worker dies |
+//! | `server` | spaces on Redis or Valkey; needs the feature `redis`, and `tls` for `rediss://` |
+//! | [`allocate`] | resource allocators |
+//! | [`record`] | traces of runs, for `tine conform` |
 
 pub mod allocate;
+pub mod farm;
 pub mod record;
+#[cfg(feature = "redis")]
+pub mod server;
+pub mod space;

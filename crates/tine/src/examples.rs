@@ -30,6 +30,7 @@ pub(crate) const EXAMPLES: &[Example] = examples! {
     "tuple-space": "a Linda tuple space that counts tuples by tag",
     "supervisor-worker-deadlock": "a supervisor and workers whose stop rule deadlocks",
     "supervisor-worker": "a supervisor and workers that stop on a stop task",
+    "leased-farm": "the farm that tine runs: leases, deaths, retries, and one outcome a task",
 };
 
 pub(crate) fn find(name: &str) -> Option<&'static Example> {

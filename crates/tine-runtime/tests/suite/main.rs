@@ -2,3 +2,10 @@
 
 mod allocator;
 mod dinner;
+mod examples;
+mod farm;
+mod fixture;
+mod linearizability;
+mod proxy;
+mod server;
+mod space;

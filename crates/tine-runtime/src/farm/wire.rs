@@ -1,0 +1,150 @@
+//! A job as tuples. docs/redis-layout.md lists them; their payloads are MessagePack.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::{Failure, Outcome};
+use crate::space::request::{Mode, Request, Wait};
+use crate::space::{Error, Pattern, Result, Space, Tuple, Value};
+
+/// The `1` is the version of these tuples.
+const PREFIX: &str = "farm1";
+
+#[derive(Clone, Debug)]
+pub(super) struct Tags {
+    pub name: String,
+    /// `()`: the owner tuple has been made.
+    pub made: String,
+    /// `(run)`: leased by the supervisor.
+    pub owner: String,
+    /// `(run)`: that run has been closed.
+    pub closed: String,
+    /// `(family, Task)`. The family of the supervisor's own tasks is the empty text.
+    pub task: String,
+    /// `(run, Report)`, for one of the supervisor's own tasks.
+    pub outcome: String,
+    /// `(family, key, Report)` for a subtask, and `(family, key, empty)` for a batch of subtasks
+    /// that has been put.
+    pub child: String,
+    /// `(name)`: leased by a worker while it serves.
+    pub worker: String,
+}
+
+impl Tags {
+    pub fn new(name: &str) -> Self {
+        let tag = |kind| format!("{PREFIX}:{name}:{kind}");
+        Self {
+            name: name.to_owned(),
+            made: tag("made"),
+            owner: tag("owner"),
+            closed: tag("closed"),
+            task: tag("task"),
+            outcome: tag("outcome"),
+            child: tag("child"),
+            worker: tag("worker"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Limits {
+    pub retries: u32,
+    pub deaths: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Task {
+    /// Which opening of the job it belongs to.
+    pub run: i64,
+    /// Names one try of its parent, or is empty.
+    pub family: String,
+    pub index: u64,
+    /// The indexes of its ancestors and itself, with dots between.
+    pub id: String,
+    pub limits: Limits,
+    pub retries: u32,
+    /// Deaths before its last retry. The space counts those since.
+    pub earlier_deaths: u32,
+    pub body: ByteBuf,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Report {
+    pub index: u64,
+    pub attempts: u32,
+    pub worker: String,
+    pub result: Result<ByteBuf, Failure>,
+}
+
+impl Task {
+    pub fn to_tuple(&self, tags: &Tags) -> Result<Tuple> {
+        Ok((&tags.task, &self.family, pack(self)?).into())
+    }
+
+    pub fn from_tuple(tuple: &Tuple) -> Result<Self> {
+        decode(payload(tuple), "a task")
+    }
+
+    /// The family of this try's subtasks. It is the same when the task is run again after a death,
+    /// so that the new run finds them, and differs after an error, so that they run afresh.
+    pub fn own_family(&self) -> String {
+        format!("{}/{}/{}", self.run, self.id, self.retries)
+    }
+
+    pub fn outcome(&self, tags: &Tags, report: &Report) -> Result<Tuple> {
+        Ok(match self.family.as_str() {
+            "" => (&tags.outcome, self.run, pack(report)?).into(),
+            family => (&tags.child, family, child_key(family, self.index), pack(report)?).into(),
+        })
+    }
+}
+
+/// Unique in a job, so that one look-up in an index finds the tuple.
+pub(super) fn child_key(family: &str, index: u64) -> String {
+    format!("{family}/{index}")
+}
+
+impl Report {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        decode(bytes, "an outcome")
+    }
+
+    pub fn into_outcome<R: DeserializeOwned>(self) -> Outcome<R> {
+        let Self { index, attempts, worker, result } = self;
+        let result = result.and_then(|body| decode(&body, "a result").map_err(unusable));
+        Outcome { index, result, attempts, worker }
+    }
+}
+
+pub(super) fn unusable(error: Error) -> Failure {
+    Failure::Error(error.to_string())
+}
+
+pub(super) fn payload(tuple: &Tuple) -> &[u8] {
+    match tuple.fields().last() {
+        Some(Value::Bytes(bytes)) => bytes,
+        _ => &[],
+    }
+}
+
+fn pack(record: &impl Serialize) -> Result<Vec<u8>> {
+    rmp_serde::to_vec(record).map_err(|error| Error::Encoding(format!("a record: {error}")))
+}
+
+/// With the names of fields, so that supervisor and workers need not be built together.
+pub(super) fn encode(value: &impl Serialize, what: &str) -> Result<ByteBuf> {
+    let bytes = rmp_serde::to_vec_named(value);
+    bytes.map(ByteBuf::from).map_err(|error| Error::Encoding(format!("{what}: {error}")))
+}
+
+pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8], what: &str) -> Result<T> {
+    rmp_serde::from_slice(bytes).map_err(|error| Error::Encoding(format!("{what}: {error}")))
+}
+
+/// Removes every match.
+pub(super) fn sweep(space: &Space, pattern: impl Pattern + Copy) -> Result<()> {
+    let request = Request { mode: Mode::Take, max: 1000, wait: Wait::No };
+    while !space.many(pattern, request)?.is_empty() {}
+    Ok(())
+}

@@ -1,0 +1,50 @@
+-- Reads, takes or leases the oldest matches, or else starts to wait. Arguments: the mode, the
+-- template, how many at most, a ticket if the caller will wait, and the state of a search that
+-- was cut short: its cursor, the count of returned tuples when it began, and its budget.
+if previous then return previous end
+local template, ticket, cursor, budget = parse_template(ARGV[3]), ARGV[5], ARGV[6], tonumber(ARGV[8])
+if cursor ~= '' and ARGV[7] ~= meta[3] then
+  -- Begin again, with a larger budget so that a stream of returns cannot hold the search off.
+  cursor, budget = '', budget * 2
+end
+local found, resume = search(template, tonumber(ARGV[4]), cursor, budget)
+-- A read that changes nothing is not remembered, which spares the server a write to disk.
+local finish = (mode == 'r' and not meta[4]) and answer or answer_once
+
+if #found == 0 then
+  if resume then return finish('c', {resume, meta[3], tostring(budget)}) end
+  if ticket == '' then
+    record(mode == 'r' and 'M' or 'm', by, template.tag .. '\0')
+    return finish('k')
+  end
+  local member = template.tag .. (template.keys[1] or '\0') .. (mode == 'r' and 'r' or 't')
+    .. pack('>d', fresh()) .. ARGV[3] .. pack('>c1I4c0d', mode, #by, by, incarnation)
+    .. session .. ticket
+  call('ZADD', WAITERS, 0, member)
+  call('ZADD', WAITS, incarnation * 2, member)
+  return answer_once('w', {member})
+end
+
+local items, entries, ids, leases = {}, {}, {}, {}
+for i, tuple in ipairs(found) do
+  local token, started = NO_TOKEN, 0
+  if mode == 'r' then
+    record(ticket == '' and 'R' or 'r', by, tuple.bytes)
+  else
+    for _, key in ipairs(tuple.keys) do entries[#entries + 1] = tuple.shape .. key .. tuple.id end
+    if mode == 't' then
+      ids[i] = tuple.id
+      record(ticket == '' and 'I' or 'i', by, tuple.bytes)
+    else
+      token, started = pack('>d', fresh()), starts(tuple.stored)
+      leases[2 * i - 1], leases[2 * i] = incarnation * 2 + started, lease_name(tuple, token, by)
+      record('l', by, tuple.bytes)
+      if started == 1 then record('s', by, tuple.bytes) end
+    end
+  end
+  items[i] = item(tuple.id, token, started, tuple.stored)
+end
+call_with('ZREM', INDEX, entries)
+call_with('HDEL', TUPLES, ids)
+call_with('ZADD', HELD, leases)
+return finish('k', items)

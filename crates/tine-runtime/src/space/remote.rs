@@ -1,0 +1,283 @@
+//! The space on a server. Each operation is one script, and the server runs one at a time.
+//!
+//! No call blocks on the server. A miss registers a waiter in the same script; a later `out` holds
+//! the tuple for that waiter and notifies it; and the waiter claims it with a second call.
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
+
+use super::recording::{Observer, Step};
+use super::request::{Census, Change, Grant, Grants, Held, Mode, Request, Start, Wait};
+use super::waiting::{Client, lock};
+use super::{Backend, Error, Result, Space, Template, Tuple, codec};
+use crate::server::script::{Call, Reply, Script, Unpacker, malformed, script};
+use crate::server::session::{GRACE, Hurry, Session, Ticket};
+use crate::server::{ConnectOptions, Durability};
+
+static PUT: Script = script!("tuples" "commit");
+static FINISH: Script = script!(when_full "tuples" "commit");
+static GET: Script = script!(when_full "tuples" "grants" "get");
+static CLAIM: Script = script!(when_full "tuples" "leases" "grants" "claim");
+static UNGET: Script = script!(when_full "tuples" "leases" "unget");
+static CANCEL: Script = script!(when_full "tuples" "leases" "cancel");
+static RELEASE: Script = script!(when_full "tuples" "leases" "release");
+static MARK: Script = script!(when_full "tuples" "mark");
+static CENSUS: Script = script!(when_full "tuples" "census");
+static TRACE: Script = script!(when_full "trace");
+
+// A script stalls every other client, so each is given a bounded amount of work.
+const MOST_PUT: usize = 10_000;
+const MOST_PUT_BYTES: usize = 256 << 20;
+const MOST_TAKEN: usize = 1_000;
+const SEARCH_BUDGET: &str = "2000";
+
+pub(super) struct Remote {
+    pub session: Session,
+    max_tuple_bytes: usize,
+    observer: OnceLock<Arc<Observer>>,
+    /// Locked while events are fetched, to keep them in order.
+    recording: Mutex<RecordingState>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RecordingState {
+    Off,
+    On,
+    Broken,
+}
+
+impl Space {
+    /// Connects to the space `default` on a server. [`ConnectOptions`] has the forms of `url`, and
+    /// the other settings.
+    pub fn connect(url: &str) -> Result<Self> {
+        ConnectOptions::new(url).connect()
+    }
+
+    /// What the server said on connecting about what it can lose.
+    pub fn durability(&self) -> Durability {
+        match &*self.backend {
+            Backend::Embedded(_) => Durability::Embedded,
+            Backend::Remote(remote) => remote.session.durability,
+        }
+    }
+
+    pub(crate) fn connect_with(options: &ConnectOptions) -> Result<Self> {
+        Ok(Self::on(Backend::Remote(Remote {
+            session: Session::open(options)?,
+            max_tuple_bytes: options.max_tuple_bytes,
+            observer: OnceLock::new(),
+            recording: Mutex::new(RecordingState::Off),
+        })))
+    }
+}
+
+fn mode_letter(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Read => "r",
+        Mode::Take => "t",
+        Mode::Lease(Start::Always) => "a",
+        Mode::Lease(Start::UnlessExpiredBefore) => "u",
+        Mode::Lease(Start::Never) => "n",
+    }
+}
+
+fn flag(set: bool) -> &'static str {
+    if set { "1" } else { "0" }
+}
+
+fn grants(reply: &Reply) -> Result<Grants> {
+    reply.items.iter().map(|item| codec::read_grant(item, reply.incarnation)).collect()
+}
+
+fn unless_lost(reply: Reply) -> Result<()> {
+    if reply.status == b'l' { Err(Error::LeaseLost) } else { Ok(()) }
+}
+
+fn hurry(client: &Client, wait: Wait) -> Hurry<'_> {
+    let deadline = match wait {
+        Wait::Until(deadline) => deadline.max(Instant::now()).checked_add(GRACE),
+        Wait::No | Wait::Forever | Wait::AtLeast(_) => None,
+    };
+    Hurry { deadline, client: Some(client) }
+}
+
+impl Remote {
+    pub fn pack(&self, tuple: &Tuple) -> Result<Vec<u8>> {
+        let packed = codec::tuple(tuple)?;
+        codec::within("the size of a tuple in bytes", packed.len(), self.max_tuple_bytes)?;
+        Ok(packed)
+    }
+
+    pub fn commit(&self, by: &str, change: &Change<'_>) -> Result<()> {
+        let count = change.put.len().max(change.finish.len());
+        codec::within("the number of tuples in one call", count, MOST_PUT)?;
+        // A completion makes room as well as taking it, and a full space drains through it.
+        let mut call = Call::new(if change.finish.is_empty() { &PUT } else { &FINISH }, by)
+            .arg(change.guard.map(codec::lease).unwrap_or_default())
+            .arg(change.unless.as_ref().map(codec::template).transpose()?.unwrap_or_default())
+            .arg(change.finish.len().to_string());
+        call = change.finish.iter().copied().map(codec::lease).fold(call, Call::arg);
+        let mut bytes = 0;
+        for tuple in &change.put {
+            let packed = self.pack(tuple)?;
+            bytes += packed.len();
+            codec::within("the size of one call in bytes", bytes, MOST_PUT_BYTES)?;
+            call = call.arg(packed);
+        }
+        unless_lost(self.call(call, Hurry::default())?)
+    }
+
+    pub fn get(&self, client: &Client, template: &Template, request: Request) -> Result<Grants> {
+        let packed = codec::template(template)?;
+        codec::within("the size of a template in bytes", packed.len(), self.max_tuple_bytes)?;
+        let ticket = (request.wait != Wait::No).then(|| self.session.ticket()).transpose()?;
+        let from_the_start = || vec![Vec::new(), Vec::new(), SEARCH_BUDGET.into()];
+        let mut search = from_the_start();
+        loop {
+            let call = Call::new(&GET, &client.name)
+                .undone_by(&UNGET)
+                .arg(mode_letter(request.mode))
+                .arg(packed.clone())
+                .arg(request.max.min(MOST_TAKEN).to_string())
+                .arg(ticket.as_ref().map_or(Vec::new(), |ticket| ticket.name().into()));
+            let call = search.into_iter().fold(call, Call::arg);
+            let reply = self.call(call, hurry(client, request.wait))?;
+            search = match (reply.status, &ticket, reply.items.first()) {
+                (b'k', ..) => return grants(&reply),
+                (b'c', ..) => reply.items,
+                (b'w', Some(ticket), Some(wait)) => {
+                    match self.wait(client, request, ticket, wait)? {
+                        Some(grants) => return Ok(grants),
+                        None => from_the_start(),
+                    }
+                }
+                _ => return Err(malformed()),
+            };
+        }
+    }
+
+    /// Sees a wait through. `None` if it was dropped because the session expired.
+    fn wait(
+        &self,
+        client: &Client,
+        request: Request,
+        ticket: &Ticket<'_>,
+        wait: &[u8],
+    ) -> Result<Option<Grants>> {
+        let deadline = request.wait.deadline();
+        loop {
+            ticket.wait(client, deadline);
+            let give_up = client.is_closed() || deadline.is_some_and(|it| it <= Instant::now());
+            let call = Call::new(&CLAIM, &client.name)
+                .undone_by(&UNGET)
+                .arg(mode_letter(request.mode))
+                .arg(wait)
+                .arg(flag(give_up));
+            let reply = self.call(call, hurry(client, request.wait)).inspect_err(|_| {
+                self.session.call_eventually(Call::new(&CANCEL, &client.name).arg(wait));
+            })?;
+            match reply.status {
+                b'w' => {}
+                b'k' => return grants(&reply).map(Some),
+                _ if client.is_closed() => return Err(Error::Closed),
+                _ => return Ok(give_up.then(Grants::new)),
+            }
+        }
+    }
+
+    pub fn release(&self, held: Held<'_>, died: bool) {
+        let call = Call::new(&RELEASE, held.by).arg(codec::lease(held)).arg(flag(died));
+        self.session.call_eventually(call);
+        self.follow_recording();
+    }
+
+    pub fn mark(&self, held: Held<'_>, step: Step) -> Result<()> {
+        let step = if step == Step::Start { "s" } else { "p" };
+        let call = Call::new(&MARK, held.by).arg(codec::lease(held)).arg(step);
+        unless_lost(self.call(call, Hurry::default())?)
+    }
+
+    pub fn is_lost(&self, grant: &Grant) -> bool {
+        self.session.has_ended(grant.incarnation)
+    }
+
+    pub fn census(&self, tag: &str) -> Result<Census> {
+        let reply = self.call(Call::new(&CENSUS, "").arg(codec::tag(tag)?), Hurry::default())?;
+        let counts = reply.items.concat();
+        let mut counts = Unpacker(&counts);
+        Ok(Census { tuples: counts.number()?, leased: counts.number()?, waiters: counts.number()? })
+    }
+
+    fn call(&self, call: Call, hurry: Hurry<'_>) -> Result<Reply> {
+        self.session.call(call, hurry).inspect(|_| self.follow_recording())
+    }
+
+    /// Whether nobody was recording the space yet.
+    pub fn observe(&self, observer: Arc<Observer>) -> Result<bool> {
+        let mut state = lock(&self.recording);
+        let start = Call::new(&TRACE, "").arg("start");
+        if self.observer.get().is_some()
+            || self.session.call(start, Hurry::default())?.status == b'l'
+        {
+            return Ok(false);
+        }
+        *state = RecordingState::On;
+        Ok(self.observer.set(observer).is_ok())
+    }
+
+    pub fn stop_recording(&self) -> Result<()> {
+        let mut state = lock(&self.recording);
+        let was = std::mem::replace(&mut *state, RecordingState::Off);
+        let fetched = self.fetch_events("stop");
+        if was == RecordingState::Broken || matches!(fetched, Err(Error::LeaseLost)) {
+            let why = "the trace is incomplete: this process lost touch with the server";
+            return Err(Error::Server(why.into()));
+        }
+        fetched
+    }
+
+    /// Brings the trace up to date before a call returns, so that whatever its caller records
+    /// next comes after it.
+    fn follow_recording(&self) {
+        if self.observer.get().is_some() {
+            let mut state = lock(&self.recording);
+            if *state == RecordingState::On && self.fetch_events("fetch").is_err() {
+                *state = RecordingState::Broken;
+            }
+        }
+    }
+
+    fn fetch_events(&self, action: &str) -> Result<()> {
+        let Some(observer) = self.observer.get() else { return Ok(()) };
+        loop {
+            let reply = self.session.call(Call::new(&TRACE, "").arg(action), Hurry::default())?;
+            for event in &reply.items {
+                let mut event = Unpacker(event);
+                let (step, by) = (read_step(event.array()?)?, codec::text(event.long()?)?);
+                observer.tell(by, step, &codec::read_tuple(event)?);
+            }
+            if reply.status != b'c' {
+                return unless_lost(reply);
+            }
+        }
+    }
+}
+
+fn read_step([letter]: [u8; 1]) -> Result<Step> {
+    Ok(match letter {
+        b'o' => Step::Out,
+        b'i' => Step::In,
+        b'r' => Step::Rd,
+        b'I' => Step::Inp,
+        b'R' => Step::Rdp,
+        b'm' => Step::InpMissed,
+        b'M' => Step::RdpMissed,
+        b'l' => Step::Lease,
+        b's' => Step::Start,
+        b'p' => Step::Pause,
+        b'f' => Step::Finish,
+        b'b' => Step::Release,
+        b'x' => Step::Expire,
+        _ => return Err(malformed()),
+    })
+}
