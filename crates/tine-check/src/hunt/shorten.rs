@@ -1,0 +1,195 @@
+//! Makes a run that meets a goal shorter, though not always shortest.
+
+use std::hash::BuildHasher;
+
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+use itertools::Itertools;
+use tine_lts::{Budget, ComponentId, Goal, Limit, Network, StateId, Step};
+
+use crate::meter::Meter;
+use crate::sought::for_each_read;
+use crate::walker::Walker;
+use crate::wiring::Wiring;
+
+/// Beyond this much work, the run is left as it is.
+const MOST_WORK: u64 = 1 << 24;
+
+/// If the budget runs out, it returns the best that it has.
+pub(crate) fn shorten(wiring: &Wiring, goal: &Goal, run: Vec<Step>, budget: Budget) -> Vec<Step> {
+    let mut best = run;
+    let mut meter = Meter::new(budget);
+    meter.start_turn(MOST_WORK);
+    while !meter.turn_is_over() {
+        match pass(wiring, goal, best.clone(), &mut meter) {
+            // The check is for two states with one hash.
+            Ok(run) if run.len() < best.len() && goal.is_met_by_run(wiring.network, &run) => {
+                best = run;
+            }
+            _ => break,
+        }
+    }
+    best
+}
+
+fn pass(
+    wiring: &Wiring,
+    goal: &Goal,
+    mut run: Vec<Step>,
+    meter: &mut Meter,
+) -> Result<Vec<Step>, Limit> {
+    let network = wiring.network;
+    let last = run.pop_if(|_| !matches!(goal, Goal::Deadlock));
+    // Under priority a step can matter to any other, by disabling a preferred one.
+    if !network.has_priority() {
+        if let Some(last) = &last {
+            run = causes(network, run, goal, last);
+        }
+        run = without_round_trips(network, run, meter)?;
+    }
+    run = with_shortcuts(wiring, run, meter)?;
+    run.extend(last);
+    Ok(run)
+}
+
+/// One component's share of a step.
+#[derive(Clone, Copy)]
+struct Move {
+    component: ComponentId,
+    from: StateId,
+    to: StateId,
+}
+
+fn moves_of(network: &Network, run: &[Step]) -> Vec<Vec<Move>> {
+    let mut state = network.initial();
+    let moves = |step: &Step| {
+        let parts = network.rule(step.rule).parts.iter().zip(&step.targets);
+        let moves = parts.map(|(part, &to)| {
+            let from = std::mem::replace(&mut state[part.component.index()], to);
+            Move { component: part.component, from, to }
+        });
+        moves.collect()
+    };
+    run.iter().map(moves).collect()
+}
+
+/// Only the steps that `last`, and its meeting the goal, depend on.
+fn causes(network: &Network, run: Vec<Step>, goal: &Goal, last: &Step) -> Vec<Step> {
+    let mut needed = vec![false; network.components.len()];
+    network.rule(last.rule).parts.iter().for_each(|part| needed[part.component.index()] = true);
+    if let (Goal::Alarms(alarms), Some(end)) = (goal, network.replay(&run)) {
+        let mut alarms = alarms.iter().filter(|alarm| alarm.rules.contains(&last.rule));
+        if let Some(alarm) = alarms.find(|alarm| alarm.guard.holds(&|read| end[read.index()])) {
+            for_each_read(&alarm.guard, &mut |read| needed[read.index()] = true);
+        }
+    }
+    let mut kept = Vec::new();
+    for (moves, step) in moves_of(network, &run).into_iter().zip(run).rev() {
+        if moves.iter().any(|each| needed[each.component.index()] && each.from != each.to) {
+            moves.iter().for_each(|each| needed[each.component.index()] = true);
+            kept.push(step);
+        }
+    }
+    kept.reverse();
+    kept
+}
+
+/// Drops the steps by which a component comes back to a state, where nobody else would notice: a
+/// philosopher's whole meal, whatever the others did meanwhile.
+fn without_round_trips(
+    network: &Network,
+    run: Vec<Step>,
+    meter: &mut Meter,
+) -> Result<Vec<Step>, Limit> {
+    let moves = moves_of(network, &run);
+    let mut lives = vec![Vec::new(); network.components.len()];
+    for (time, moves) in moves.iter().enumerate() {
+        moves.iter().for_each(|each| lives[each.component.index()].push((time, *each)));
+    }
+    let mut fates = vec![Fate::Kept; run.len()];
+    for life in &lives {
+        // The steps kept so far, and where among them each state was last left.
+        let (mut kept, mut left) = (Vec::new(), HashMap::default());
+        for &(time, Move { from, to, .. }) in life {
+            meter.charge(1)?;
+            if fates[time] == Fate::Dropped || meter.turn_is_over() {
+                continue;
+            }
+            left.insert(from, kept.len());
+            kept.push((time, from));
+            let start = left.get(&to).filter(|&&at| kept.get(at).is_some_and(|step| step.1 == to));
+            let Some(&start) = start else { continue };
+            let trip = &kept[start..];
+            trip.iter().for_each(|&(time, _)| fates[time] = Fate::OnTrial);
+            let moved = trip.iter().flat_map(|step| &moves[step.0]).filter(|m| m.from != m.to);
+            let mut work = trip.len();
+            let unnoticed = moved.map(|each| each.component).unique().all(|component| {
+                let life = &lives[component.index()];
+                let during = &life[..life.partition_point(|step| step.0 <= time)];
+                let during = &during[during.partition_point(|step| step.0 < trip[0].0)..];
+                work += during.len();
+                still_joins(during, &fates)
+            });
+            meter.charge(work)?;
+            let fate = if unnoticed { Fate::Dropped } else { Fate::Kept };
+            trip.iter().for_each(|&(time, _)| fates[time] = fate);
+            if unnoticed {
+                kept.truncate(start);
+            }
+        }
+    }
+    let kept = run.into_iter().zip(fates).filter(|(_, fate)| *fate == Fate::Kept);
+    Ok(kept.map(|(step, _)| step).collect())
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Kept,
+    OnTrial,
+    Dropped,
+}
+
+/// Whether one component's moves, less those on trial, still form a path between the same states.
+fn still_joins(moves: &[(usize, Move)], fates: &[Fate]) -> bool {
+    let left = || moves.iter().filter(|(time, _)| fates[*time] != Fate::Dropped);
+    let mut kept = left().filter(|(time, _)| fates[*time] == Fate::Kept);
+    left().next().and_then(|(_, first)| {
+        kept.try_fold(first.from, |at, (_, each)| (each.from == at).then_some(each.to))
+    }) == left().next_back().map(|(_, last)| last.to)
+}
+
+/// From each state, takes the step that lands latest in the run.
+fn with_shortcuts(wiring: &Wiring, run: Vec<Step>, meter: &mut Meter) -> Result<Vec<Step>, Limit> {
+    let code = |component: ComponentId, at: StateId| FixedState::default().hash_one((component, at));
+    let mut hashes = vec![0];
+    for moves in moves_of(wiring.network, &run) {
+        let codes = moves.iter().map(|m| code(m.component, m.from) ^ code(m.component, m.to));
+        hashes.push(codes.fold(hashes[hashes.len() - 1], |hash, code| hash ^ code));
+    }
+    let latest: HashMap<u64, usize> = hashes.iter().copied().zip(0..).collect();
+    let (mut walker, mut shorter, mut time) = (Walker::new(wiring), Vec::new(), latest[&0]);
+    let mut moves = Vec::new();
+    while let Some(step) = run.get(time) {
+        let (mut step, mut arrival) = (step.clone(), latest[&hashes[time + 1]]);
+        let rules = if meter.turn_is_over() { &[] } else { walker.enabled() };
+        for &rule in rules {
+            moves.clear();
+            let mut hash = hashes[time];
+            moves.extend(wiring.parts(rule).iter().map_while(|&(part, effect)| {
+                let pairs = wiring.pairs_from(effect.forward, walker.state()[part.index()]);
+                let &(from, to) = pairs.first()?;
+                hash ^= code(part, from) ^ code(part, to);
+                Some((part, to))
+            }));
+            let landing = latest.get(&hash).filter(|_| moves.len() == wiring.parts(rule).len());
+            if let Some(&later) = landing.filter(|&&later| later > arrival) {
+                (step, arrival) = (wiring.step(walker.state(), rule, &moves), later);
+            }
+        }
+        meter.charge(1 + rules.len())?;
+        walker.take(&step);
+        shorter.push(step);
+        time = arrival;
+    }
+    Ok(shorter)
+}

@@ -1,0 +1,155 @@
+//! Breadth-first search that fires only a stubborn set of rules in each state.
+//!
+//! It keeps every deadlock and the reachability of every ERROR and alarm, but neither counts nor
+//! distances. Priority makes every rule depend on every other, so it is not given such networks.
+
+mod store;
+mod stubborn;
+#[cfg(test)]
+mod tests;
+
+use tine_lts::{Budget, ComponentId, Goal, Limit, RuleId, StateId, Step};
+
+use self::store::Store;
+use self::stubborn::Stubborn;
+use crate::meter::Meter;
+use crate::sought::Sought;
+use crate::walker::Walker;
+use crate::wiring::Wiring;
+
+pub(crate) struct Reduced<'a> {
+    wiring: &'a Wiring<'a>,
+    pub sought: Sought<'a>,
+    pub meter: Meter<'a>,
+    walker: Walker<'a>,
+    stubborn: Stubborn<'a>,
+    store: Store,
+    /// How each state was first reached.
+    parents: Vec<(u32, RuleId)>,
+    /// Against ignoring a component for ever: a union-find forest in which a state that was only
+    /// partly expanded is tied to one of its successors. No tie closes a cycle, so in the end each
+    /// state leads to one that was fully expanded.
+    ties: Vec<u32>,
+    expanded: u32,
+    /// Over all states so far, the rules that were enabled and those that were fired.
+    enabled: u64,
+    fired: u64,
+}
+
+impl<'a> Reduced<'a> {
+    pub fn new(wiring: &'a Wiring<'a>, goals: &'a [Goal], budget: Budget<'a>) -> Self {
+        assert!(!wiring.network.has_priority());
+        Reduced {
+            wiring,
+            sought: Sought::new(wiring, goals),
+            meter: Meter::new(budget),
+            walker: Walker::new(wiring),
+            stubborn: Stubborn::new(wiring, goals),
+            store: Store::new(wiring.network),
+            parents: vec![(0, RuleId(0))],
+            ties: vec![0],
+            expanded: 0,
+            enabled: 0,
+            fired: 0,
+        }
+    }
+
+    pub fn states(&self) -> u64 {
+        self.parents.len() as u64
+    }
+
+    /// Whether it has so far left out most of the steps.
+    pub fn is_paying(&self) -> bool {
+        2 * self.fired <= self.enabled
+    }
+
+    /// Searches for about this much work. Once it returns true, goals still open are unreachable.
+    pub fn advance(&mut self, work: u64) -> Result<bool, Limit> {
+        self.meter.start_turn(work);
+        // A deadlock cannot be put off: whatever is enabled must fire or be disabled on the way.
+        let can_ignore = self.wiring.rules().any(|rule| self.sought.may_meet(rule));
+        let mut wanted = self.sought.goals.iter().zip(&self.sought.open);
+        if !can_ignore && !wanted.any(|(goal, &open)| open && matches!(goal, Goal::Deadlock)) {
+            return Ok(true);
+        }
+        let mut rules = Vec::new();
+        while (self.expanded as usize) < self.parents.len() && !self.sought.is_done() {
+            let source = self.expanded;
+            self.store.unpack(source, |component, local| self.walker.place(component, local));
+            let Reduced { wiring, store, parents, .. } = self;
+            self.sought.inspect(&self.walker, || run_to(wiring, store, parents, source));
+            self.stubborn.choose(&self.walker, &self.sought, &mut rules);
+            self.enabled += self.walker.enabled().len() as u64;
+            if !self.fire_all(&rules)? && can_ignore {
+                let others = self.walker.enabled().iter().filter(|rule| !rules.contains(rule));
+                self.fire_all(&others.copied().collect::<Vec<_>>())?;
+            }
+            self.expanded += 1;
+            let work = std::mem::take(&mut self.walker.work) + std::mem::take(&mut self.stubborn.work);
+            self.meter.charge(work / 2 + self.walker.state().len() / 16 + 1)?;
+            if self.meter.turn_is_over() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Adds the successors by these rules. Says whether the state is safe from ignoring: they are
+    /// all of its rules, or it could be tied to a successor.
+    fn fire_all(&mut self, rules: &[RuleId]) -> Result<bool, Limit> {
+        let source = self.expanded;
+        let mut is_safe = rules.len() == self.walker.enabled().len();
+        self.fired += rules.len() as u64;
+        let mut choices = Vec::new();
+        for &rule in rules {
+            choices.clear();
+            choices.extend(self.wiring.parts(rule).iter().map(|(part, effect)| {
+                let local = self.walker.state()[part.index()];
+                (*part, self.wiring.pairs_from(effect.forward, local), 0)
+            }));
+            let mut more = choices.iter().all(|(_, pairs, _)| !pairs.is_empty());
+            while more {
+                let moves = choices.iter().map(|&(part, pairs, pick)| (part, pairs[pick].1));
+                let target = self.store.successor(source, moves, &mut self.meter)?;
+                if target as usize == self.parents.len() {
+                    self.meter.reserve(&mut self.parents, 1)?;
+                    self.meter.reserve(&mut self.ties, 1)?;
+                    self.parents.push((source, rule));
+                    self.ties.push(target);
+                }
+                if !is_safe {
+                    let root = self.root(target);
+                    self.ties[source as usize] = root;
+                    is_safe = root != source;
+                }
+                // The next combination of choices, as on an odometer.
+                more = choices.iter_mut().any(|(_, pairs, pick)| {
+                    *pick = (*pick + 1) % pairs.len();
+                    *pick != 0
+                });
+            }
+        }
+        Ok(is_safe)
+    }
+
+    fn root(&mut self, mut state: u32) -> u32 {
+        while self.ties[state as usize] != state {
+            self.ties[state as usize] = self.ties[self.ties[state as usize] as usize];
+            state = self.ties[state as usize];
+        }
+        state
+    }
+}
+
+fn run_to(wiring: &Wiring, store: &Store, parents: &[(u32, RuleId)], mut at: u32) -> Vec<Step> {
+    let mut run = Vec::new();
+    while at != 0 {
+        let (parent, rule) = parents[at as usize];
+        let local = |component: ComponentId| -> StateId { store.local(at, component) };
+        let targets = wiring.network.rule(rule).parts.iter().map(|part| local(part.component));
+        run.push(Step { rule, targets: targets.collect() });
+        at = parent;
+    }
+    run.reverse();
+    run
+}

@@ -1,0 +1,103 @@
+//! Goals, indexed for the engines that look at one state at a time.
+
+use tine_lts::{Alarm, ComponentId, Goal, Predicate, RuleId, Step};
+
+use crate::walker::Walker;
+use crate::wiring::Wiring;
+
+pub(crate) struct Sought<'a> {
+    wiring: &'a Wiring<'a>,
+    pub goals: &'a [Goal],
+    /// For each goal, whether a run to it is still wanted.
+    pub open: Vec<bool>,
+    /// Goals that have been met, with their runs, until the caller takes them.
+    pub found: Vec<(usize, Vec<Step>)>,
+    /// For each rule, the alarms that it can raise, with their goals.
+    alarms: Vec<Vec<(usize, &'a Alarm)>>,
+    /// For each component, the goals that its failure meets.
+    errors: Vec<Vec<usize>>,
+    /// For each rule, whether it can meet any goal.
+    watched: Vec<bool>,
+}
+
+impl<'a> Sought<'a> {
+    pub fn new(wiring: &'a Wiring<'a>, goals: &'a [Goal]) -> Self {
+        let network = wiring.network;
+        let mut alarms = vec![Vec::new(); network.rules.len()];
+        let mut errors = vec![Vec::new(); network.components.len()];
+        for (number, goal) in goals.iter().enumerate() {
+            match goal {
+                Goal::Deadlock => {}
+                Goal::Error(blamed) => blamed.iter().for_each(|at| errors[at.index()].push(number)),
+                Goal::Alarms(all) => all.iter().for_each(|alarm| {
+                    alarm.rules.iter().for_each(|rule| alarms[rule.index()].push((number, alarm)));
+                }),
+            }
+        }
+        let (open, found) = (vec![true; goals.len()], Vec::new());
+        let mut sought = Sought { wiring, goals, open, found, alarms, errors, watched: Vec::new() };
+        sought.watched = network.rule_ids().map(|rule| sought.may_meet(rule)).collect();
+        sought
+    }
+
+    pub fn is_done(&self) -> bool {
+        !self.open.contains(&true)
+    }
+
+    /// Whether a step of this rule might meet an open goal.
+    pub fn may_meet(&self, rule: RuleId) -> bool {
+        let mut parts = self.wiring.parts(rule).iter();
+        !self.wiring.parts(rule).is_empty() && self.alarms_of(rule).next().is_some()
+            || parts.any(|(part, effect)| effect.failing.is_some() && self.blames(*part))
+    }
+
+    pub fn blames(&self, component: ComponentId) -> bool {
+        self.errors[component.index()].iter().any(|&goal| self.open[goal])
+    }
+
+    /// The alarms of open goals that this rule can raise.
+    pub fn alarms_of(&self, rule: RuleId) -> impl Iterator<Item = &'a Alarm> {
+        self.alarms[rule.index()].iter().filter(|(goal, _)| self.open[*goal]).map(|each| each.1)
+    }
+
+    /// Records the open goals that the walker's state, or a step from it, meets. `run` gives the
+    /// way there.
+    pub fn inspect(&mut self, walker: &Walker, run: impl Fn() -> Vec<Step>) {
+        let state = walker.state();
+        let mut met = Vec::new();
+        if walker.is_deadlock() {
+            let goals = self.goals.iter().enumerate();
+            met.extend(goals.filter(|each| matches!(each.1, Goal::Deadlock)).map(|g| (g.0, None)));
+        }
+        for &rule in walker.enabled().iter().filter(|rule| self.watched[rule.index()]) {
+            for (part, effect) in self.wiring.parts(rule) {
+                if effect.failing.is_some_and(|at| self.wiring.applies(at, state[part.index()])) {
+                    met.extend(self.errors[part.index()].iter().map(|&goal| (goal, Some(rule))));
+                }
+            }
+            for &(goal, alarm) in &self.alarms[rule.index()] {
+                if self.open[goal] && alarm.guard.holds(&|component| state[component.index()]) {
+                    met.push((goal, Some(rule)));
+                }
+            }
+        }
+        for (goal, last) in met {
+            if std::mem::take(&mut self.open[goal]) {
+                let mut run = run();
+                run.extend(last.map(|rule| self.wiring.last_step(state, rule)));
+                self.found.push((goal, run));
+            }
+        }
+    }
+}
+
+/// Calls `visit` with each component that a predicate reads, perhaps more than once.
+pub(crate) fn for_each_read(predicate: &Predicate, visit: &mut impl FnMut(ComponentId)) {
+    match predicate {
+        Predicate::In(component, _) => visit(*component),
+        Predicate::Not(inner) => for_each_read(inner, visit),
+        Predicate::All(terms) | Predicate::Any(terms) => {
+            terms.iter().for_each(|term| for_each_read(term, visit));
+        }
+    }
+}

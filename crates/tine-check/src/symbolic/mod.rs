@@ -1,0 +1,137 @@
+//! The symbolic engine: sets of states as multi-valued decision diagrams, a level to a component.
+//!
+//! It knows nothing of priority, so it is not given networks that have it.
+
+mod chains;
+mod count;
+mod forest;
+mod goals;
+mod order;
+mod retrace;
+mod saturate;
+mod sets;
+#[cfg(test)]
+mod tests;
+
+use foldhash::HashMap;
+use tine_lts::{Budget, ComponentId, Limit, StateId, Step};
+
+use self::chains::{Chain, Chains, Table};
+use self::forest::{Forest, Node, Operation};
+pub(crate) use self::order::orders;
+use self::retrace::Retrace;
+use self::saturate::{Halt, Open, Saturation};
+use crate::wiring::{Wiring, distances};
+
+/// The reachable states of a network, under one order of its components.
+///
+/// Its methods recurse once for each component: see [`stack_bytes`].
+pub(crate) struct Space<'a> {
+    forest: Forest<'a>,
+    chains: Chains<'a>,
+    forward: Table,
+    open: Vec<Open>,
+    initial: Node,
+    /// Empty until [`Self::explore`] has finished.
+    reachable: Node,
+    /// The nodes of `reachable` at each level.
+    layers: Vec<Vec<Node>>,
+    stuck: Option<Node>,
+    literals: HashMap<(ComponentId, StateId), u32>,
+}
+
+/// Enough stack for a [`Space`] of this many components.
+pub(crate) fn stack_bytes(components: usize) -> usize {
+    (1 << 18) + components * 2048
+}
+
+impl<'a> Space<'a> {
+    /// `order` goes from the lowest level up.
+    pub fn new(
+        wiring: &'a Wiring<'a>,
+        order: Vec<ComponentId>,
+        budget: Budget<'a>,
+    ) -> Result<Self, Limit> {
+        assert!(!wiring.network.has_priority());
+        let (mut forest, mut chains) = (Forest::new(budget), Chains::new(wiring, order));
+        let forward = chains.table(wiring.rules(), |effect| effect.forward, false)?;
+        let widths = (1..=chains.height()).map(|level| chains.width(level));
+        let open = [0].into_iter().chain(widths).map(Open::new).collect();
+        let initial = forest.point(wiring.network.initial().into_iter())?;
+        forest.meter.charge(8 * chains.len())?;
+        let (reachable, layers, literals) = (Node::EMPTY, Vec::new(), HashMap::default());
+        Ok(Space { forest, chains, forward, open, initial, reachable, layers, stuck: None, literals })
+    }
+
+    pub fn work_done(&self) -> u64 {
+        self.forest.meter.spent()
+    }
+
+    /// Goes on building the reachable set for about this much work, and says whether it is
+    /// complete. Nothing else may be asked until it is.
+    pub fn explore(&mut self, work: u64) -> Result<bool, Limit> {
+        self.forest.meter.start_turn(work);
+        let keep = [self.initial];
+        let reached = self.saturation(Some(&keep)).fire(keep[0], Chain::STAY, Node::ANY);
+        self.forest.meter.start_turn(u64::MAX);
+        if matches!(reached, Err(Halt::TurnIsOver)) {
+            return Ok(false);
+        }
+        self.reachable = finished(reached)?;
+        self.layers = self.forest.layers(self.reachable);
+        Ok(true)
+    }
+
+    fn saturation<'s>(&'s mut self, keep: Option<&'s [Node]>) -> Saturation<'s, 'a> {
+        Saturation {
+            forest: &mut self.forest,
+            chains: &self.chains,
+            table: &self.forward,
+            operation: Operation::Forward,
+            open: &mut self.open,
+            keep,
+        }
+    }
+
+    /// A point of `set` whose components are each, on their own, close to where they began.
+    fn nearest(&mut self, set: Node) -> Result<Node, Limit> {
+        let network = self.chains.wiring.network;
+        let depths = |level| {
+            let graph = network.graph(self.chains.component_at(level));
+            let targets = |state| graph.edges(state).iter().map(|edge| edge.target);
+            distances(graph.state_count(), [StateId::INITIAL], targets)
+        };
+        let depths: Vec<_> = (1..=self.chains.height()).map(depths).collect();
+        self.forest.cheapest(set, |level, value| depths[level - 1][value.index()])
+    }
+
+    fn state_of(&self, mut point: Node) -> Vec<StateId> {
+        let mut state = self.chains.wiring.network.initial();
+        while let [branch] = self.forest.branches(point) {
+            state[self.chains.component_at(self.forest.level(point)).index()] = branch.value;
+            point = branch.child;
+        }
+        state
+    }
+
+    /// The steps from one point to another that it can reach.
+    fn path(&mut self, from: Node, to: Node) -> Result<Vec<Step>, Limit> {
+        let (wiring, mut state) = (self.chains.wiring, self.state_of(from));
+        let mut retrace = Retrace::new(self.saturation(None));
+        finished(retrace.origin(from, Chain::STAY, to, &mut Vec::new()))?;
+        let steps = retrace.firings.into_iter().rev().map(|(rule, moves)| {
+            let step = wiring.step(&state, rule, &moves);
+            wiring.network.apply(&mut state, &step);
+            step
+        });
+        Ok(steps.collect())
+    }
+}
+
+/// For work that is not done in turns.
+fn finished<T>(result: Result<T, Halt>) -> Result<T, Limit> {
+    result.map_err(|halt| match halt {
+        Halt::Limit(limit) => *limit,
+        Halt::TurnIsOver => unreachable!("only exploring is done in turns"),
+    })
+}

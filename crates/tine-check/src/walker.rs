@@ -1,0 +1,96 @@
+//! One state of a network, and its enabled rules, kept up to date as components move.
+
+use tine_lts::{ComponentId, RuleId, StateId, Step};
+
+use crate::wiring::Wiring;
+
+pub(crate) struct Walker<'a> {
+    wiring: &'a Wiring<'a>,
+    state: Vec<StateId>,
+    /// For each rule, how many of its parts do not offer it.
+    missing: Vec<u32>,
+    /// The rules that all their parts offer: first those that are preferred, then those that yield.
+    offered: [Vec<RuleId>; 2],
+    /// Where each offered rule is in its list.
+    places: Vec<u32>,
+    /// How many offers have been made or withdrawn since this was last taken.
+    pub work: usize,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(wiring: &'a Wiring<'a>) -> Self {
+        let network = wiring.network;
+        let mut walker = Walker {
+            wiring,
+            state: network.initial(),
+            missing: network.rule_ids().map(|rule| wiring.parts(rule).len() as u32).collect(),
+            offered: Default::default(),
+            places: vec![0; network.rules.len()],
+            work: network.rules.len(),
+        };
+        network.component_ids().for_each(|component| walker.offer(component));
+        walker
+    }
+
+    pub fn state(&self) -> &[StateId] {
+        &self.state
+    }
+
+    /// The rules that can fire, after priority, in no fixed order.
+    pub fn enabled(&self) -> &[RuleId] {
+        &self.offered[usize::from(self.offered[0].is_empty())]
+    }
+
+    /// Priority aside.
+    #[inline]
+    pub fn is_offered(&self, rule: RuleId) -> bool {
+        self.missing[rule.index()] == 0 && !self.wiring.parts(rule).is_empty()
+    }
+
+    pub fn is_deadlock(&self) -> bool {
+        self.enabled().is_empty() && !self.wiring.network.has_ended(&self.state)
+    }
+
+    /// Takes a step that does not fail.
+    pub fn take(&mut self, step: &Step) {
+        for (part, &target) in self.wiring.network.rule(step.rule).parts.iter().zip(&step.targets) {
+            self.place(part.component, target);
+        }
+    }
+
+    #[inline]
+    pub fn place(&mut self, component: ComponentId, state: StateId) {
+        if self.state[component.index()] != state {
+            self.withdraw(component);
+            self.state[component.index()] = state;
+            self.offer(component);
+        }
+    }
+
+    fn offer(&mut self, component: ComponentId) {
+        let rules = self.wiring.offers(component, self.state[component.index()]);
+        self.work += 1 + rules.len() / 4;
+        for &rule in rules {
+            self.missing[rule.index()] -= 1;
+            if self.missing[rule.index()] == 0 {
+                let list = &mut self.offered[usize::from(self.wiring.network.rule(rule).yields)];
+                self.places[rule.index()] = list.len() as u32;
+                list.push(rule);
+            }
+        }
+    }
+
+    fn withdraw(&mut self, component: ComponentId) {
+        for &rule in self.wiring.offers(component, self.state[component.index()]) {
+            self.missing[rule.index()] += 1;
+            if self.missing[rule.index()] == 1 {
+                let list = &mut self.offered[usize::from(self.wiring.network.rule(rule).yields)];
+                let place = self.places[rule.index()];
+                list.swap_remove(place as usize);
+                if let Some(moved) = list.get(place as usize) {
+                    self.places[moved.index()] = place;
+                }
+            }
+        }
+    }
+}
