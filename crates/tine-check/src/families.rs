@@ -31,7 +31,8 @@ pub fn parallel(operands: impl IntoIterator<Item = Network>) -> Network {
 /// All philosophers and then all forks. If `asymmetric`, every other one starts with the right.
 pub fn philosophers(n: usize, asymmetric: bool) -> Network {
     let philosopher = |i: usize| {
-        let (first, second) = if asymmetric && i % 2 == 1 { ("right", "left") } else { ("left", "right") };
+        let (first, second) =
+            if asymmetric && i % 2 == 1 { ("right", "left") } else { ("left", "right") };
         let (first, second) = (format!("{first}.get"), format!("{second}.get"));
         let life = ["sitdown", &first, &second, "eat", "left.put", "right.put", "arise"];
         let labels = life.map(|action| format!("phil.{i}.{action}"));
@@ -66,6 +67,9 @@ pub fn scheduler(n: usize) -> Network {
 
 /// From tightly coupled to nearly independent processes, with and without ERROR and END.
 pub fn random(rng: &mut Rng, priority: bool) -> Network {
+    if rng.bool() {
+        return sparse(rng);
+    }
     let shape = Shape {
         processes: rng.usize(2..=6),
         states: rng.u32(2..=4),
@@ -76,4 +80,40 @@ pub fn random(rng: &mut Rng, priority: bool) -> Network {
         nesting: rng.bool(),
     };
     generate::network(rng, shape)
+}
+
+/// Processes that mostly keep to themselves, each label being shared by two or three at most. A
+/// reduction has much to leave out here, and many edges into ERROR are never taken.
+fn sparse(rng: &mut Rng) -> Network {
+    let count = rng.usize(3..=5);
+    let mut alphabets: Vec<_> = (0..count).map(|own| vec![format!("own.{own}")]).collect();
+    for shared in 0..rng.usize(2..=2 * count) {
+        for _ in 0..rng.usize(2..=3) {
+            alphabets[rng.usize(..count)].push(format!("shared.{shared}"));
+        }
+    }
+    parallel(alphabets.iter().map(|alphabet| {
+        let states = rng.u32(2..=4);
+        let mut edges = Vec::new();
+        let mut edge = |rng: &mut Rng, from, to| {
+            let own = to != ERROR && rng.u32(..3) == 0;
+            edges.push((
+                from,
+                &alphabet[if own { 0 } else { rng.usize(..alphabet.len()) }][..],
+                to,
+            ));
+        };
+        for from in 0..states - u32::from(rng.u32(..4) == 0) {
+            edge(rng, from, (from + 1) % states);
+            match rng.u32(..8) {
+                0 => edge(rng, from, ERROR),
+                1..4 => {
+                    let to = rng.u32(..states);
+                    edge(rng, from, to);
+                }
+                _ => {}
+            }
+        }
+        process(&edges)
+    }))
 }

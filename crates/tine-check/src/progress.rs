@@ -26,18 +26,7 @@ pub struct Starvation {
     pub missing: Vec<Label>,
 }
 
-/// One outcome for each property. `None` is the default property: every action recurs.
-pub fn check_progress(
-    network: &Network,
-    properties: &[Option<&Progress>],
-    budget: Budget,
-) -> Vec<Outcome<Starvation>> {
-    let judged = Product::of(network, budget)
-        .and_then(|product| check_progress_of(network, &product, properties, budget));
-    judged.unwrap_or_else(|limit| vec![Outcome::unknown(limit); properties.len()])
-}
-
-/// As [`check_progress`], for a caller that has the product already.
+/// As [`check_progress`](crate::check_progress), for a caller that has the product already.
 pub fn check_progress_of(
     network: &Network,
     product: &Product,

@@ -19,10 +19,14 @@ pub(crate) struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(wiring: &'a Wiring<'a>) -> Self {
+        Walker::at(wiring, &wiring.network.initial())
+    }
+
+    pub fn at(wiring: &'a Wiring<'a>, state: &[StateId]) -> Self {
         let network = wiring.network;
         let mut walker = Walker {
             wiring,
-            state: network.initial(),
+            state: state.to_vec(),
             missing: network.rule_ids().map(|rule| wiring.parts(rule).len() as u32).collect(),
             offered: Default::default(),
             places: vec![0; network.rules.len()],

@@ -39,7 +39,8 @@ pub(super) struct Bias<'a> {
 }
 
 impl<'a> Bias<'a> {
-    const ALL: [Kind; 5] = [Kind::Lockstep, Kind::Directed, Kind::Ranked, Kind::Novel, Kind::Uniform];
+    const ALL: [Kind; 5] =
+        [Kind::Lockstep, Kind::Directed, Kind::Ranked, Kind::Novel, Kind::Uniform];
     pub const KINDS: u64 = Self::ALL.len() as u64;
 
     pub fn new(wiring: &'a Wiring<'a>) -> Self {

@@ -11,7 +11,7 @@ use fastrand::Rng;
 use tine_lts::{Budget, Goal, Limit, Step};
 
 use self::bias::Bias;
-pub(crate) use self::shorten::shorten;
+pub(crate) use self::shorten::{shorten, straighten};
 use crate::meter::Meter;
 use crate::sought::Sought;
 use crate::walker::Walker;

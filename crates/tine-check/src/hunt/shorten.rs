@@ -17,39 +17,42 @@ const MOST_WORK: u64 = 1 << 24;
 
 /// If the budget runs out, it returns the best that it has.
 pub(crate) fn shorten(wiring: &Wiring, goal: &Goal, run: Vec<Step>, budget: Budget) -> Vec<Step> {
-    let mut best = run;
+    let (network, mut run) = (wiring.network, run);
+    let last = run.pop_if(|_| !matches!(goal, Goal::Deadlock));
+    // Under priority a step can matter to any other, by disabling a preferred one.
+    let essentials = |run| match &last {
+        Some(last) if !network.has_priority() => causes(network, run, goal, last),
+        _ => run,
+    };
+    run = essentials(straighten(wiring, &network.initial(), essentials(run), budget));
+    run.extend(last);
+    run
+}
+
+/// Steps between the same two states, none failing, and as few as can be found quickly.
+pub(crate) fn straighten(
+    wiring: &Wiring,
+    start: &[StateId],
+    mut best: Vec<Step>,
+    budget: Budget,
+) -> Vec<Step> {
     let mut meter = Meter::new(budget);
     meter.start_turn(MOST_WORK);
-    while !meter.turn_is_over() {
-        match pass(wiring, goal, best.clone(), &mut meter) {
-            // The check is for two states with one hash.
-            Ok(run) if run.len() < best.len() && goal.is_met_by_run(wiring.network, &run) => {
-                best = run;
-            }
-            _ => break,
+    let mut pass = |mut run| {
+        if !wiring.network.has_priority() {
+            run = without_round_trips(wiring.network, start, run, &mut meter)?;
+        }
+        let run = with_shortcuts(wiring, start, run, &mut meter)?;
+        Ok::<_, Limit>((run, meter.turn_is_over()))
+    };
+    while let Ok((run, is_last)) = pass(best.clone()) {
+        let is_shorter = run.len() < best.len();
+        best = run;
+        if is_last || !is_shorter {
+            break;
         }
     }
     best
-}
-
-fn pass(
-    wiring: &Wiring,
-    goal: &Goal,
-    mut run: Vec<Step>,
-    meter: &mut Meter,
-) -> Result<Vec<Step>, Limit> {
-    let network = wiring.network;
-    let last = run.pop_if(|_| !matches!(goal, Goal::Deadlock));
-    // Under priority a step can matter to any other, by disabling a preferred one.
-    if !network.has_priority() {
-        if let Some(last) = &last {
-            run = causes(network, run, goal, last);
-        }
-        run = without_round_trips(network, run, meter)?;
-    }
-    run = with_shortcuts(wiring, run, meter)?;
-    run.extend(last);
-    Ok(run)
 }
 
 /// One component's share of a step.
@@ -60,8 +63,8 @@ struct Move {
     to: StateId,
 }
 
-fn moves_of(network: &Network, run: &[Step]) -> Vec<Vec<Move>> {
-    let mut state = network.initial();
+fn moves_of(network: &Network, start: &[StateId], run: &[Step]) -> Vec<Vec<Move>> {
+    let mut state = start.to_vec();
     let moves = |step: &Step| {
         let parts = network.rule(step.rule).parts.iter().zip(&step.targets);
         let moves = parts.map(|(part, &to)| {
@@ -84,7 +87,7 @@ fn causes(network: &Network, run: Vec<Step>, goal: &Goal, last: &Step) -> Vec<St
         }
     }
     let mut kept = Vec::new();
-    for (moves, step) in moves_of(network, &run).into_iter().zip(run).rev() {
+    for (moves, step) in moves_of(network, &network.initial(), &run).into_iter().zip(run).rev() {
         if moves.iter().any(|each| needed[each.component.index()] && each.from != each.to) {
             moves.iter().for_each(|each| needed[each.component.index()] = true);
             kept.push(step);
@@ -98,10 +101,11 @@ fn causes(network: &Network, run: Vec<Step>, goal: &Goal, last: &Step) -> Vec<St
 /// philosopher's whole meal, whatever the others did meanwhile.
 fn without_round_trips(
     network: &Network,
+    start: &[StateId],
     run: Vec<Step>,
     meter: &mut Meter,
 ) -> Result<Vec<Step>, Limit> {
-    let moves = moves_of(network, &run);
+    let moves = moves_of(network, start, &run);
     let mut lives = vec![Vec::new(); network.components.len()];
     for (time, moves) in moves.iter().enumerate() {
         moves.iter().for_each(|each| lives[each.component.index()].push((time, *each)));
@@ -159,15 +163,24 @@ fn still_joins(moves: &[(usize, Move)], fates: &[Fate]) -> bool {
 }
 
 /// From each state, takes the step that lands latest in the run.
-fn with_shortcuts(wiring: &Wiring, run: Vec<Step>, meter: &mut Meter) -> Result<Vec<Step>, Limit> {
-    let code = |component: ComponentId, at: StateId| FixedState::default().hash_one((component, at));
+fn with_shortcuts(
+    wiring: &Wiring,
+    start: &[StateId],
+    run: Vec<Step>,
+    meter: &mut Meter,
+) -> Result<Vec<Step>, Limit> {
+    // States are known by 128 bits: the sum, without carries, of a code for each local state.
+    let code = |component: ComponentId, at: StateId| {
+        let half = |seed| u128::from(FixedState::with_seed(seed).hash_one((component, at)));
+        half(1) << 64 | half(2)
+    };
     let mut hashes = vec![0];
-    for moves in moves_of(wiring.network, &run) {
+    for moves in moves_of(wiring.network, start, &run) {
         let codes = moves.iter().map(|m| code(m.component, m.from) ^ code(m.component, m.to));
         hashes.push(codes.fold(hashes[hashes.len() - 1], |hash, code| hash ^ code));
     }
-    let latest: HashMap<u64, usize> = hashes.iter().copied().zip(0..).collect();
-    let (mut walker, mut shorter, mut time) = (Walker::new(wiring), Vec::new(), latest[&0]);
+    let latest: HashMap<u128, usize> = hashes.iter().copied().zip(0..).collect();
+    let (mut walker, mut shorter, mut time) = (Walker::at(wiring, start), Vec::new(), latest[&0]);
     let mut moves = Vec::new();
     while let Some(step) = run.get(time) {
         let (mut step, mut arrival) = (step.clone(), latest[&hashes[time + 1]]);

@@ -31,7 +31,8 @@ fn finds_nearly_every_fault_by_nearly_the_shortest_run() {
         for (run, right) in runs.iter().zip(plain::search(&network, &goals).runs) {
             faults += usize::from(right.is_some());
             if let Some(run) = run {
-                (found, steps, fewest) = (found + 1, steps + run.len(), fewest + right.unwrap().len());
+                (found, steps, fewest) =
+                    (found + 1, steps + run.len(), fewest + right.unwrap().len());
             }
         }
     }

@@ -85,7 +85,8 @@ impl<'a> Reduced<'a> {
                 self.fire_all(&others.copied().collect::<Vec<_>>())?;
             }
             self.expanded += 1;
-            let work = std::mem::take(&mut self.walker.work) + std::mem::take(&mut self.stubborn.work);
+            let work =
+                std::mem::take(&mut self.walker.work) + std::mem::take(&mut self.stubborn.work);
             self.meter.charge(work / 2 + self.walker.state().len() / 16 + 1)?;
             if self.meter.turn_is_over() {
                 return Ok(false);

@@ -134,7 +134,8 @@ impl<'a> Stubborn<'a> {
         }
         let wiring = self.wiring;
         let parts = wiring.parts(rule).iter();
-        let refusing = parts.filter(|(part, does)| !wiring.applies(does.offered, state[part.index()]));
+        let refusing =
+            parts.filter(|(part, does)| !wiring.applies(does.offered, state[part.index()]));
         let burden = |part: &ComponentId| {
             (!self.is_frozen(*part), wiring.offers(*part, state[part.index()]).len())
         };

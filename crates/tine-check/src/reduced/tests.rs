@@ -65,7 +65,8 @@ fn one_error_does_not_hide_another() {
 
 #[test]
 fn an_alarm_sees_a_passing_state_of_a_bystander() {
-    let network = parallel([process(&[(0, "a", 1), (1, "b", 2)]), process(&[(0, "c", 1), (1, "d", 2)])]);
+    let network =
+        parallel([process(&[(0, "a", 1), (1, "b", 2)]), process(&[(0, "c", 1), (1, "d", 2)])]);
     let rules = network.rule_ids().filter(|&rule| &*network.rule(rule).label == "d").collect();
     let alarm = Alarm { rules, guard: Predicate::In(ComponentId(0), StateId(1)) };
     assert_eq!(search(&network, &[Goal::Alarms(vec![alarm])], u64::MAX).0, [true]);

@@ -149,7 +149,8 @@ impl<'a> Chains<'a> {
         if set.is_empty() || chain == Chain::END {
             return Ok(set);
         }
-        let (key, level) = (Key::new(Operation::Image, set, Node::EMPTY, chain.0), forest.level(set));
+        let (key, level) =
+            (Key::new(Operation::Image, set, Node::EMPTY, chain.0), forest.level(set));
         let Some(link) = self.link_at(chain, level) else {
             return forest.map(key, set, |forest, branch| self.image(forest, branch.child, chain));
         };
@@ -193,9 +194,7 @@ impl<'a> Chains<'a> {
         let link = self.link_at(chain, forest.level(set));
         let key = Key::new(Operation::Blocked, set, Node::EMPTY, chain.0);
         forest.map(key, set, |forest, branch| match link {
-            Some(link) if !self.wiring.applies(link.relation, branch.value) => {
-                Ok(branch.child)
-            }
+            Some(link) if !self.wiring.applies(link.relation, branch.value) => Ok(branch.child),
             _ => self.blocked(forest, branch.child, link.map_or(chain, |link| link.rest)),
         })
     }

@@ -26,7 +26,7 @@ impl Space<'_> {
 
         let mut counter = Counter::default();
         counter.learn(&mut self.chains, &labels)?;
-        let (reachable, ends) = (self.reachable, self.ends()?);
+        let (reachable, ends) = (self.reachable.set, self.ends()?);
         let mut transitions = counter.all_labels(self, reachable, Node::ANY)?;
         let end_count = counter.members(&mut self.forest, ends)?;
         let merges = end_count > BigUint::from(1u8);
@@ -35,19 +35,12 @@ impl Space<'_> {
         }
         for rules in labels {
             // ERROR is one destination and so is END: each source counts once for each.
-            let (mut into_error, mut into_end) = (Node::EMPTY, Node::EMPTY);
-            for &rule in rules {
-                for chain in self.failures(rule, &|_| true)? {
-                    if self.is_offered(chain)? {
-                        let sources = self.chains.image(&mut self.forest, reachable, chain)?;
-                        into_error = self.forest.union(into_error, sources)?;
-                    }
-                }
-                if merges {
-                    let chain = self.chains.of(rule, |_, effect| effect.backward)?;
-                    let sources = self.chains.image(&mut self.forest, ends, chain)?;
-                    into_end = self.forest.union(into_end, sources)?;
-                }
+            let into_error = self.failing_by(rules.iter().copied())?;
+            let mut into_end = Node::EMPTY;
+            for &rule in rules.iter().filter(|_| merges) {
+                let chain = self.chains.of(rule, |_, effect| effect.backward)?;
+                let sources = self.chains.image(&mut self.forest, ends, chain)?;
+                into_end = self.forest.union(into_end, sources)?;
             }
             into_end = self.forest.intersect(into_end, reachable)?;
             transitions += counter.members(&mut self.forest, into_error)?;
@@ -59,7 +52,7 @@ impl Space<'_> {
     /// How many states are reachable. All ENDs are one.
     pub fn states(&mut self) -> Result<BigUint, Limit> {
         let (mut counter, ends) = (Counter::default(), self.ends()?);
-        let all = counter.members(&mut self.forest, self.reachable)?;
+        let all = counter.members(&mut self.forest, self.reachable.set)?;
         Ok(all - counter.members(&mut self.forest, ends)? + u8::from(!ends.is_empty()))
     }
 }
@@ -158,7 +151,12 @@ impl Counter {
         Ok(total)
     }
 
-    fn add_members(&mut self, forest: &mut Forest, set: Node, to: &mut BigUint) -> Result<(), Limit> {
+    fn add_members(
+        &mut self,
+        forest: &mut Forest,
+        set: Node,
+        to: &mut BigUint,
+    ) -> Result<(), Limit> {
         if forest.level(set) == 0 {
             *to += u8::from(!set.is_empty());
         } else if let Some(known) = self.members.get(&set) {

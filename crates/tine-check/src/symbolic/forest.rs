@@ -159,9 +159,8 @@ impl<'a> Forest<'a> {
         }
         let word = |branch: &Branch| u64::from(branch.value.0) << 32 | u64::from(branch.child.0);
         let hash = new.iter().map(word).fold(0, mix) as u32;
-        let same = |&node: &Node| {
-            self.headers[node.0 as usize].hash == hash && self.branches(node) == new
-        };
+        let same =
+            |&node: &Node| self.headers[node.0 as usize].hash == hash && self.branches(node) == new;
         let node = match self.unique.find(widen(hash), same) {
             Some(&node) => node,
             None => self.add(level, mark, hash)?,

@@ -5,21 +5,28 @@
 
 use tine_lts::{Alarm, ComponentId, Goal, Limit, Predicate, RuleId, Step};
 
-use super::Space;
 use super::chains::Chain;
 use super::forest::Node;
 use super::sets::Literal;
+use super::{Region, Space};
 
 impl Space<'_> {
     /// A run that meets the goal, if there is one.
     pub fn run_to(&mut self, goal: &Goal) -> Result<Option<Vec<Step>>, Limit> {
+        self.tidy([])?;
+        let reachable = self.reachable.clone();
         let found = match goal {
             Goal::Deadlock => {
                 let (stuck, ends) = (self.stuck()?, self.ends()?);
                 Some((self.forest.minus(stuck, ends)?, None)).filter(|(set, _)| !set.is_empty())
             }
             Goal::Error(components) => self.failing(components)?,
-            Goal::Alarms(alarms) => self.alarming(alarms)?,
+            Goal::Alarms(alarms) => match self.raised(&reachable, alarms)? {
+                Some((rule, guard)) => {
+                    Some((self.raising(reachable.set, rule, guard)?, Some(rule)))
+                }
+                None => None,
+            },
         };
         let Some((states, last)) = found else { return Ok(None) };
         let point = self.nearest(states)?;
@@ -38,8 +45,8 @@ impl Space<'_> {
             rules.dedup();
             for rule in rules {
                 for chain in self.failures(rule, &|part| part == component)? {
-                    if self.is_offered(chain)? {
-                        let states = self.chains.image(&mut self.forest, self.reachable, chain)?;
+                    let states = self.offering(chain)?;
+                    if !states.is_empty() {
                         return Ok(Some((states, Some(rule))));
                     }
                 }
@@ -49,7 +56,7 @@ impl Space<'_> {
     }
 
     /// For each blamed part that can fail, the identity on the states in which the rule fails it.
-    pub(super) fn failures(
+    fn failures(
         &mut self,
         rule: RuleId,
         blamed: &dyn Fn(ComponentId) -> bool,
@@ -62,37 +69,75 @@ impl Space<'_> {
         failing.map(chain).collect()
     }
 
-    /// Whether the chain applies to some reachable state.
-    pub(super) fn is_offered(&mut self, chain: Chain) -> Result<bool, Limit> {
-        for &node in &self.layers[self.chains.top(chain)] {
-            if !self.chains.image(&mut self.forest, node, chain)?.is_empty() {
-                return Ok(true);
+    /// The reachable states in which one of these rules can fail.
+    pub(super) fn failing_by(
+        &mut self,
+        rules: impl Iterator<Item = RuleId>,
+    ) -> Result<Node, Limit> {
+        let mut all = Node::EMPTY;
+        for rule in rules {
+            for chain in self.failures(rule, &|_| true)? {
+                let some = self.offering(chain)?;
+                all = self.forest.union(all, some)?;
             }
         }
-        Ok(false)
+        Ok(all)
     }
 
-    fn alarming(&mut self, alarms: &[Alarm]) -> Result<Option<(Node, Option<RuleId>)>, Limit> {
+    /// The reachable states to which a chain of identities applies. It is quick when there are none.
+    fn offering(&mut self, chain: Chain) -> Result<Node, Limit> {
+        if !self.is_offered(&self.reachable.clone(), chain)? {
+            return Ok(Node::EMPTY);
+        }
+        self.chains.image(&mut self.forest, self.reachable.set, chain)
+    }
+
+    pub(super) fn is_offered(&mut self, region: &Region, chain: Chain) -> Result<bool, Limit> {
+        self.any_state(region, chain, &Predicate::All(Vec::new()))
+    }
+
+    /// A rule and a guard by which some state of the region raises one of the alarms.
+    pub(super) fn raised<'g>(
+        &mut self,
+        region: &Region,
+        alarms: &'g [Alarm],
+    ) -> Result<Option<(RuleId, &'g Predicate)>, Limit> {
         let wiring = self.chains.wiring;
         for Alarm { rules, guard } in alarms {
-            let top = self.top_of(guard);
-            if !self.any_state(top, Chain::END, guard)? {
+            if !self.any_state(region, Chain::END, guard)? {
                 continue;
             }
             for &rule in rules.iter().filter(|&&rule| !wiring.parts(rule).is_empty()) {
                 let chain = self.chains.of(rule, |_, effect| effect.offered)?;
-                if self.any_state(top.max(self.chains.top(chain)), chain, guard)? {
-                    let offering = self.chains.image(&mut self.forest, self.reachable, chain)?;
-                    return Ok(Some((self.satisfying(offering, guard)?, Some(rule))));
+                if self.any_state(region, chain, guard)? {
+                    return Ok(Some((rule, guard)));
                 }
             }
         }
         Ok(None)
     }
 
-    fn any_state(&mut self, level: usize, chain: Chain, guard: &Predicate) -> Result<bool, Limit> {
-        for at in 0..self.layers[level].len() {
-            let offering = self.chains.image(&mut self.forest, self.layers[level][at], chain)?;
+    /// The states of `set` that offer the rule and satisfy the guard.
+    pub(super) fn raising(
+        &mut self,
+        set: Node,
+        rule: RuleId,
+        guard: &Predicate,
+    ) -> Result<Node, Limit> {
+        let chain = self.chains.of(rule, |_, effect| effect.offered)?;
+        let offering = self.chains.image(&mut self.forest, set, chain)?;
+        self.satisfying(offering, guard)
+    }
+
+    /// Whether some state of the region is one to which the chain applies, and satisfies the guard.
+    pub(super) fn any_state(
+        &mut self,
+        region: &Region,
+        chain: Chain,
+        guard: &Predicate,
+    ) -> Result<bool, Limit> {
+        for &node in &region.layers[self.chains.top(chain).max(self.top_of(guard))] {
+            let offering = self.chains.image(&mut self.forest, node, chain)?;
             if !self.satisfying(offering, guard)?.is_empty() {
                 return Ok(true);
             }
@@ -134,14 +179,24 @@ impl Space<'_> {
         }
     }
 
+    /// The states of `set` that offer none of these rules.
+    pub(super) fn refusing(
+        &mut self,
+        set: Node,
+        rules: impl Iterator<Item = RuleId>,
+    ) -> Result<Node, Limit> {
+        let table = self.chains.table(rules, |effect| effect.offered, true)?;
+        self.tables += 1;
+        self.chains.stuck(&mut self.forest, set, &table, self.tables)
+    }
+
     /// The reachable states that have no step.
     pub(super) fn stuck(&mut self) -> Result<Node, Limit> {
-        if self.stuck.is_none() {
-            let rules = self.chains.wiring.rules();
-            let table = self.chains.table(rules, |effect| effect.offered, true)?;
-            self.stuck = Some(self.chains.stuck(&mut self.forest, self.reachable, &table, 0)?);
-        }
-        Ok(self.stuck.unwrap_or(Node::EMPTY))
+        let stuck = match self.stuck {
+            Some(known) => known,
+            None => self.refusing(self.reachable.set, self.chains.wiring.rules())?,
+        };
+        Ok(*self.stuck.insert(stuck))
     }
 
     pub(super) fn ends(&mut self) -> Result<Node, Limit> {

@@ -6,19 +6,25 @@ mod chains;
 mod count;
 mod forest;
 mod goals;
+mod liveness;
 mod order;
+mod progress;
 mod retrace;
 mod saturate;
 mod sets;
+mod terminal;
 #[cfg(test)]
 mod tests;
+
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use tine_lts::{Budget, ComponentId, Limit, StateId, Step};
 
 use self::chains::{Chain, Chains, Table};
 use self::forest::{Forest, Node, Operation};
-pub(crate) use self::order::orders;
+pub(crate) use self::liveness::Questions;
+pub(crate) use self::order::{MOST_ORDERS, orders};
 use self::retrace::Retrace;
 use self::saturate::{Halt, Open, Saturation};
 use crate::wiring::{Wiring, distances};
@@ -33,11 +39,24 @@ pub(crate) struct Space<'a> {
     open: Vec<Open>,
     initial: Node,
     /// Empty until [`Self::explore`] has finished.
-    reachable: Node,
-    /// The nodes of `reachable` at each level.
-    layers: Vec<Vec<Node>>,
+    reachable: Region,
     stuck: Option<Node>,
+    /// These number literals and tables, for the cache.
     literals: HashMap<(ComponentId, StateId), u32>,
+    tables: u32,
+}
+
+/// A set of states, with the nodes of its diagram at each level.
+#[derive(Clone)]
+struct Region {
+    set: Node,
+    layers: Arc<[Vec<Node>]>,
+}
+
+impl Region {
+    fn of(forest: &Forest, set: Node) -> Region {
+        Region { set, layers: forest.layers(set).into() }
+    }
 }
 
 /// Enough stack for a [`Space`] of this many components.
@@ -59,12 +78,18 @@ impl<'a> Space<'a> {
         let open = [0].into_iter().chain(widths).map(Open::new).collect();
         let initial = forest.point(wiring.network.initial().into_iter())?;
         forest.meter.charge(8 * chains.len())?;
-        let (reachable, layers, literals) = (Node::EMPTY, Vec::new(), HashMap::default());
-        Ok(Space { forest, chains, forward, open, initial, reachable, layers, stuck: None, literals })
-    }
-
-    pub fn work_done(&self) -> u64 {
-        self.forest.meter.spent()
+        let (reachable, literals) = (Region::of(&forest, Node::EMPTY), HashMap::default());
+        Ok(Space {
+            forest,
+            chains,
+            forward,
+            open,
+            initial,
+            reachable,
+            stuck: None,
+            literals,
+            tables: 0,
+        })
     }
 
     /// Goes on building the reachable set for about this much work, and says whether it is
@@ -77,9 +102,17 @@ impl<'a> Space<'a> {
         if matches!(reached, Err(Halt::TurnIsOver)) {
             return Ok(false);
         }
-        self.reachable = finished(reached)?;
-        self.layers = self.forest.layers(self.reachable);
+        self.reachable = Region::of(&self.forest, finished(reached)?);
         Ok(true)
+    }
+
+    /// Between questions: frees all but the space's own sets and these, if the forest is crowded.
+    fn tidy(&mut self, kept: impl IntoIterator<Item = Node>) -> Result<(), Limit> {
+        if !self.forest.is_crowded() {
+            return Ok(());
+        }
+        let own = [self.initial, self.reachable.set].into_iter().chain(self.stuck);
+        self.forest.collect(own.chain(kept).collect())
     }
 
     fn saturation<'s>(&'s mut self, keep: Option<&'s [Node]>) -> Saturation<'s, 'a> {
@@ -103,6 +136,11 @@ impl<'a> Space<'a> {
         };
         let depths: Vec<_> = (1..=self.chains.height()).map(depths).collect();
         self.forest.cheapest(set, |level, value| depths[level - 1][value.index()])
+    }
+
+    fn point_of(&mut self, state: &[StateId]) -> Result<Node, Limit> {
+        let levels = 1..=self.chains.height();
+        self.forest.point(levels.map(|level| state[self.chains.component_at(level).index()]))
     }
 
     fn state_of(&self, mut point: Node) -> Vec<StateId> {

@@ -12,6 +12,8 @@ use tine_lts::{ComponentId, Kind, Role};
 
 use crate::wiring::Wiring;
 
+pub(crate) const MOST_ORDERS: usize = 8;
+
 /// Distinct orders, each from the lowest level up, the most promising first.
 pub(crate) fn orders(wiring: &Wiring) -> Vec<Vec<ComponentId>> {
     let is_observer = |component: ComponentId| {

@@ -1,11 +1,13 @@
 use fastrand::Rng;
 use num_bigint::BigUint;
-use tine_lts::{Budget, Goal, generate, plain};
+use tine_logic::generate::Generator;
+use tine_logic::{Fairness, Progress};
+use tine_lts::{Budget, Goal, Product, generate, plain};
 
-use super::{Space, orders};
-use crate::families;
+use super::{Questions, Space, orders};
 use crate::hunt::shorten;
 use crate::wiring::Wiring;
+use crate::{Liveness, Verdict, check_progress_of, families};
 
 /// Under a random order, in tiny turns, and half the time collecting as often as it may.
 pub(super) fn explored<'a>(wiring: &'a Wiring<'a>, rng: &mut Rng) -> Space<'a> {
@@ -61,7 +63,8 @@ fn each_order_has_each_component_once() {
 
 /// The first order to finish within a bound on work, which stands in for time.
 fn quickly<'a>(wiring: &'a Wiring<'a>) -> Space<'a> {
-    let spaces = orders(wiring).into_iter().map(|order| Space::new(wiring, order, Budget::UNLIMITED));
+    let spaces =
+        orders(wiring).into_iter().map(|order| Space::new(wiring, order, Budget::UNLIMITED));
     let finish = |mut space: Space<'a>| space.explore(200_000).unwrap().then_some(space);
     spaces.flatten().find_map(finish).expect("a good order")
 }
@@ -91,4 +94,103 @@ fn leads_a_hundred_philosophers_into_deadlock() {
     let run = shorten(&wiring, &Goal::Deadlock, run, Budget::UNLIMITED);
     assert!(Goal::Deadlock.is_met_by_run(&network, &run));
     assert_eq!(run.len(), 200);
+}
+
+#[test]
+fn judges_progress_as_the_explicit_engine_does() {
+    let mut verdicts = [0; 3];
+    for seed in 0..6000 {
+        let rng = &mut Rng::with_seed(seed);
+        let network = families::random(rng, false);
+        let alphabet = network.observed_alphabet();
+        let some = |rng: &mut Rng| alphabet.iter().filter(|_| rng.u32(..3) == 0).cloned().collect();
+        let property = |conditional: bool| Progress {
+            name: String::new(),
+            condition: conditional.then(|| some(rng)),
+            actions: some(rng),
+        };
+        let declared = [false, true, true].map(property);
+        let properties: Vec<_> = declared.iter().map(Some).chain([None]).collect();
+        let product = Product::of(&network, Budget::UNLIMITED).unwrap();
+        let right = check_progress_of(&network, &product, &properties, Budget::UNLIMITED).unwrap();
+        let wiring = Wiring::new(&network);
+        let outcomes = explored(&wiring, rng).progress(&properties).unwrap();
+        for ((outcome, right), property) in outcomes.into_iter().zip(right).zip(properties) {
+            let found = match (outcome.verdict, right.verdict) {
+                (Verdict::Holds, Verdict::Holds) => {
+                    verdicts[0] += 1;
+                    continue;
+                }
+                (Verdict::Unknown(_), Verdict::Unknown(_)) => {
+                    verdicts[1] += 1;
+                    continue;
+                }
+                (Verdict::Violated(found), Verdict::Violated(_)) => found,
+                differing => panic!("seed {seed}: {differing:?}"),
+            };
+            verdicts[2] += 1;
+            let entry = network.replay(&found.run.steps).unwrap();
+            let round = network.replay(&[&found.run.steps[..], &found.cycle].concat());
+            assert_eq!(round.as_ref(), Some(&entry), "seed {seed}");
+            assert_eq!(found.cycle.is_empty(), network.enabled(&entry).is_empty(), "seed {seed}");
+            let labels =
+                found.cycle.iter().filter_map(|step| network.rule(step.rule).observed_label());
+            assert!(labels.clone().all(|label| found.recurring.contains(label)), "seed {seed}");
+            if let Some(Progress { condition, actions, .. }) = property {
+                assert_eq!(&found.missing, actions, "seed {seed}");
+                let is_asked = |asked: &Vec<_>| labels.clone().any(|label| asked.contains(label));
+                assert!(condition.as_ref().is_none_or(is_asked), "seed {seed}");
+            }
+        }
+    }
+    assert!(verdicts.iter().all(|&count| count > 1000), "{verdicts:?}");
+}
+
+/// Each of 40 processes settles in one of two loops, which makes 2^40 terminal sets.
+#[test]
+fn finds_the_few_bad_terminal_sets_among_many() {
+    let chooser = |i: usize| {
+        let [left, right, tick, tock] =
+            ["left", "right", "tick", "tock"].map(|a| format!("{a}.{i}"));
+        families::process(&[(0, &left, 1), (0, &right, 2), (1, &tick, 1), (2, &tock, 2)])
+    };
+    let network = families::parallel((0..40).map(chooser));
+    let label = |i: usize| format!("{}.{i}", ["tick", "tock"][i % 2]).into();
+    let progress = |actions| Progress { name: String::new(), condition: None, actions };
+    let rare = progress((0..40).map(label).collect());
+    let sure = progress(vec!["tick.7".into(), "tock.7".into()]);
+    let outcomes = quickly(&Wiring::new(&network)).progress(&[Some(&rare), Some(&sure)]).unwrap();
+    assert_eq!(outcomes[0].verdict.evidence().unwrap().run.steps.len(), 40);
+    assert!(outcomes[1].verdict.holds());
+}
+
+#[test]
+fn judges_liveness_under_choice_as_the_explicit_engine_does() {
+    let mut verdicts = [0; 3];
+    for seed in 0..5000 {
+        let rng = &mut Rng::with_seed(seed);
+        let shape = generate::Shape { priority: false, errors: rng.bool(), ..Default::default() };
+        let network = generate::network(rng, shape);
+        let mut generator = Generator::new(rng, shape.labels);
+        let formulas = [generator.common(0), generator.common(1)];
+        let Some(questions) = Questions::new(&network, &formulas.each_ref()) else { continue };
+        let product = Product::of(&network, Budget::UNLIMITED).unwrap();
+        let explicit = Liveness::new(&network, &product, &[], Budget::UNLIMITED);
+        let wiring = Wiring::new(&questions.watched);
+        // It checks each of its lassos against the definitions.
+        let outcomes = questions.judge(&mut explored(&wiring, rng)).unwrap();
+        for (formula, outcome) in formulas.iter().zip(outcomes) {
+            let right = explicit.judge(formula, &[Fairness::Choice]).remove(0);
+            match (outcome.verdict, right.verdict) {
+                (Verdict::Holds, Verdict::Holds) => verdicts[0] += 1,
+                (Verdict::Unknown(_), Verdict::Unknown(_)) => verdicts[1] += 1,
+                (Verdict::Violated(found), Verdict::Violated(right)) => {
+                    assert_eq!(found.conjunct, right.conjunct, "seed {seed}");
+                    verdicts[2] += 1;
+                }
+                differing => panic!("seed {seed}: {differing:?}"),
+            }
+        }
+    }
+    assert!(verdicts.iter().all(|&count| count > 200), "{verdicts:?}");
 }

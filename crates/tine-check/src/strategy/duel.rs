@@ -1,0 +1,83 @@
+//! Questions that only the breadth-first search and the symbolic engine can answer.
+
+use std::sync::{Mutex, OnceLock};
+
+use tine_lts::{Budget, ComponentId, Limit, Network};
+
+use super::Settings;
+use super::race::{Cap, Entrant, Race, Turn, lock};
+use crate::symbolic::{MOST_ORDERS, Space, orders};
+use crate::wiring::Wiring;
+
+type Explicit<'a, T> = &'a (dyn Fn(Budget) -> Result<T, Limit> + Sync);
+type Symbolic<'a, T> = &'a (dyn Fn(&mut Space) -> Result<T, Limit> + Sync);
+
+/// The answer of whichever has one first. `symbolic` is given the explored space of `network`.
+pub(super) fn duel<T: Send>(
+    network: &Network,
+    settings: Settings,
+    explicit: Explicit<T>,
+    symbolic: Symbolic<T>,
+) -> Result<T, Limit> {
+    if !settings.allows_symbolic(network) {
+        return explicit(settings.budget);
+    }
+    let with_search = !settings.is_only_symbolic(network);
+    if with_search {
+        match explicit(Cap::new(settings.head_start(network), settings.budget).budget()) {
+            Err(Limit::Size(_) | Limit::Memory) => {}
+            answer => return answer,
+        }
+    }
+    let (race, shared) = (Race::new(network, settings.budget), Shared::new(network));
+    let answer = Mutex::new(None);
+    let win = |found| {
+        lock(&answer).get_or_insert(found);
+        race.finish();
+    };
+    let search = |budget: Budget| explicit(budget).map(win);
+    let ask = |space: &mut Space| symbolic(space).map(win);
+    let limit = race.run(shared.symbolic(&race, &ask), with_search.then_some(&search));
+    lock(&answer).take().ok_or_else(|| limit.expect("an engine that gives up meets a limit"))
+}
+
+/// What the entrants have in common. Whoever needs it first works it out, in their own time.
+pub(super) struct Shared<'a> {
+    network: &'a Network,
+    wiring: OnceLock<Wiring<'a>>,
+    orders: OnceLock<Vec<Vec<ComponentId>>>,
+}
+
+impl<'a> Shared<'a> {
+    pub fn new(network: &'a Network) -> Self {
+        Shared { network, wiring: OnceLock::new(), orders: OnceLock::new() }
+    }
+
+    pub fn wiring(&self) -> &Wiring<'a> {
+        self.wiring.get_or_init(|| Wiring::new(self.network))
+    }
+
+    /// An entrant for each order of the components. One that has explored its space calls `ask`.
+    pub fn symbolic<'r>(&'r self, race: &'r Race, ask: Symbolic<'r, ()>) -> Vec<Entrant<'r>> {
+        let entrant = |rank: usize| {
+            let mut paused = None;
+            let play = move |work| {
+                let mut space = match paused.take() {
+                    Some(space) => space,
+                    None => match self.orders.get_or_init(|| orders(self.wiring())).get(rank) {
+                        Some(order) => Space::new(self.wiring(), order.clone(), race.budget())?,
+                        None => return Ok(Turn::Done),
+                    },
+                };
+                if space.explore(work)? {
+                    return ask(&mut space).map(|()| Turn::Done);
+                }
+                paused = Some(space);
+                Ok(Turn::Again { handicap: 1 + rank as u64 / 2 })
+            };
+            // Setting up costs time in proportion to the network, so the lesser orders wait.
+            Entrant::prover(16 * (rank * self.network.rules.len()) as u64, Box::new(play))
+        };
+        (0..MOST_ORDERS).map(entrant).collect()
+    }
+}

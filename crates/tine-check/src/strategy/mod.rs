@@ -1,0 +1,141 @@
+//! The one way in to the engines: which of them to run, and whose answer to take.
+//!
+//! The breadth-first search always has a short go alone, so small models pay for no other engine.
+//! Then the engines race, and the first sound answer wins. `docs/engines.md` has the rules.
+
+mod choice;
+mod duel;
+mod race;
+mod reach;
+#[cfg(test)]
+mod tests;
+
+use num_bigint::BigUint;
+use tine_logic::Progress;
+use tine_lts::{Budget, Limit, Network, Product, Search};
+
+pub use self::choice::{Groundwork, prepare_liveness};
+pub use self::reach::reach;
+use crate::symbolic::Space;
+use crate::{Engine, Outcome, Starvation, Verdict, check_progress_of};
+
+/// How to search.
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    pub budget: Budget<'a>,
+    pub engines: Engines,
+    /// Whether partial-order reduction may be used.
+    pub reduce: bool,
+    /// In words of state: how far the breadth-first search goes before any other engine starts.
+    head_start: u64,
+    /// In states of up to two words: how far it goes before a longer trace is reported.
+    patience: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Engines {
+    #[default]
+    Auto,
+    /// The breadth-first search, and the reduced one.
+    Explicit,
+    /// The symbolic engine alone; where it does not apply, as `Auto`.
+    Symbolic,
+}
+
+impl<'a> Settings<'a> {
+    pub fn new(budget: Budget<'a>) -> Self {
+        let engines = Engines::Auto;
+        Settings { budget, engines, reduce: true, head_start: 150_000, patience: 5_000_000 }
+    }
+
+    pub fn with_engines(self, engines: Engines) -> Self {
+        Settings { engines, ..self }
+    }
+
+    pub fn with_reduction(self, reduce: bool) -> Self {
+        Settings { reduce, ..self }
+    }
+
+    fn allows_symbolic(&self, network: &Network) -> bool {
+        self.engines != Engines::Explicit && !network.has_priority()
+    }
+
+    fn is_only_symbolic(&self, network: &Network) -> bool {
+        self.engines == Engines::Symbolic && self.allows_symbolic(network)
+    }
+
+    fn head_start(&self, network: &Network) -> u64 {
+        self.head_start / Search::state_words(network) as u64
+    }
+
+    fn patience(&self, network: &Network) -> u64 {
+        self.patience * 2 / Search::state_words(network).max(2) as u64
+    }
+
+    /// Whether this is a symbolic violation in a space so small that the explicit engine should
+    /// give its shorter evidence.
+    fn would_redo<E>(&self, network: &Network, outcome: &Outcome<E>) -> bool {
+        self.engines == Engines::Auto
+            && outcome.engine == Engine::Symbolic
+            && outcome.verdict.evidence().is_some()
+            && outcome.states <= self.patience(network).into()
+    }
+}
+
+impl<'a> From<Budget<'a>> for Settings<'a> {
+    fn from(budget: Budget<'a>) -> Self {
+        Settings::new(budget)
+    }
+}
+
+/// The exact size of a finished LTS.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Size {
+    pub states: BigUint,
+    pub transitions: BigUint,
+    pub engine: Engine,
+}
+
+pub fn count(network: &Network, settings: Settings) -> Result<Size, Limit> {
+    let explicit = |budget: Budget| {
+        let found = Search::new(network).exhaustive().run(budget);
+        if let Some(limit) = found.limit {
+            return Err(limit);
+        }
+        let transitions =
+            found.transitions.expect("an exhaustive search counts transitions").into();
+        Ok(Size { states: found.states.into(), transitions, engine: Engine::Explicit })
+    };
+    let symbolic = |space: &mut Space| {
+        let (states, transitions) = space.size()?;
+        Ok(Size { states, transitions, engine: Engine::Symbolic })
+    };
+    duel::duel(network, settings, &explicit, &symbolic)
+}
+
+/// One outcome for each property. `None` is the default property: every action recurs.
+pub fn check_progress<'a>(
+    network: &Network,
+    properties: &[Option<&Progress>],
+    settings: impl Into<Settings<'a>>,
+) -> Vec<Outcome<Starvation>> {
+    let settings = settings.into();
+    let explicit = |budget: Budget| {
+        check_progress_of(network, &Product::of(network, budget)?, properties, budget)
+    };
+    let judged = duel::duel(network, settings, &explicit, &|space| space.progress(properties));
+    let mut outcomes =
+        judged.unwrap_or_else(|limit| vec![Outcome::unknown(limit); properties.len()]);
+    if outcomes.iter().any(|outcome| settings.would_redo(network, outcome)) {
+        outcomes = explicit(settings.budget).unwrap_or(outcomes);
+    }
+    for Outcome { verdict, states, .. } in &mut outcomes {
+        // Who wins a race is chance, and what is promised must not be.
+        let was_raced =
+            settings.allows_symbolic(network) && *states > settings.patience(network).into();
+        if let (Verdict::Violated(starvation), true) = (verdict, was_raced) {
+            starvation.run.shortest = false;
+        }
+    }
+    outcomes
+}

@@ -1,0 +1,247 @@
+//! Whether runs meet goals: the race of all four engines.
+
+use std::sync::Mutex;
+
+use num_bigint::BigUint;
+use tine_lts::{Budget, Findings, Goal, Limit, Network, Search, Step};
+
+use super::duel::Shared;
+use super::race::{Cap, Entrant, Race, Turn, lock};
+use super::{Engines, Settings};
+use crate::hunt::{Hunt, shorten};
+use crate::reduced::Reduced;
+use crate::sought::Sought;
+use crate::symbolic::Space;
+use crate::{Engine, Outcome, Run, Verdict};
+
+/// The hunt has at least this much work, about a second's, before a goal is given up as unknown.
+const LEAST_HUNT: u64 = 1 << 25;
+
+/// For each goal, whether some run meets it, which is a violation.
+pub fn reach(network: &Network, goals: &[Goal], settings: Settings) -> Vec<Outcome<Run>> {
+    let outcomes = if settings.is_only_symbolic(network) {
+        race(network, goals, settings)
+    } else if settings.engines == Engines::Explicit && (!settings.reduce || network.has_priority())
+    {
+        search(network, goals, settings.budget)
+    } else {
+        in_stages(network, goals, settings)
+    };
+    for (goal, outcome) in goals.iter().zip(&outcomes) {
+        let replays = |run: &Run| goal.is_met_by_run(network, &run.steps);
+        assert!(outcome.verdict.evidence().is_none_or(replays), "a counterexample does not replay");
+    }
+    outcomes
+}
+
+fn search(network: &Network, goals: &[Goal], budget: Budget) -> Vec<Outcome<Run>> {
+    let Findings { runs, states, transitions, limit } =
+        Search::new(network).goals(goals).run(budget);
+    let outcome = |run| {
+        let verdict = match (run, &limit) {
+            (Some(steps), _) => Verdict::Violated(Run { steps, shortest: true }),
+            (None, Some(limit)) => Verdict::Unknown(limit.clone().into()),
+            (None, None) => Verdict::Holds,
+        };
+        Outcome {
+            transitions: transitions.map(BigUint::from),
+            ..Outcome::explicit(verdict, states)
+        }
+    };
+    runs.into_iter().map(outcome).collect()
+}
+
+fn is_unknown(outcome: &Outcome<Run>) -> bool {
+    matches!(outcome.verdict, Verdict::Unknown(_))
+}
+
+fn is_long(outcome: &Outcome<Run>) -> bool {
+    outcome.verdict.evidence().is_some_and(|run| !run.shortest)
+}
+
+/// The places of the outcomes that are `wanted`, and their goals.
+fn select(
+    goals: &[Goal],
+    outcomes: &[Outcome<Run>],
+    wanted: fn(&Outcome<Run>) -> bool,
+) -> (Vec<usize>, Vec<Goal>) {
+    let places = (0..goals.len()).filter(|&at| wanted(&outcomes[at]));
+    places.map(|at| (at, goals[at].clone())).unzip()
+}
+
+fn in_stages(network: &Network, goals: &[Goal], settings: Settings) -> Vec<Outcome<Run>> {
+    let head_start = Cap::new(settings.head_start(network), settings.budget);
+    let mut outcomes = search(network, goals, head_start.budget());
+    for (goal, outcome) in goals.iter().zip(&mut outcomes) {
+        let is_impossible = match goal {
+            Goal::Deadlock => false,
+            Goal::Error(blamed) => !blamed.iter().any(|&each| network.graph(each).can_fail()),
+            Goal::Alarms(alarms) => alarms.is_empty(),
+        };
+        if is_impossible {
+            outcome.verdict = Verdict::Holds;
+        }
+    }
+    let (places, open) = select(goals, &outcomes, is_unknown);
+    if open.is_empty() {
+        return outcomes;
+    }
+    let raced = race(network, &open, settings);
+    // What holds for want of any way to fail holds of all that the winner saw.
+    if let Some(proof) = raced.iter().find(|outcome| outcome.verdict.holds()) {
+        outcomes
+            .iter_mut()
+            .filter(|each| each.verdict.holds())
+            .for_each(|each| *each = proof.clone());
+    }
+    places.into_iter().zip(raced).for_each(|(at, outcome)| outcomes[at] = outcome);
+
+    let (places, met) = select(goals, &outcomes, is_long);
+    if !met.is_empty() {
+        // On one thread it stops at the same state every time.
+        let alone = Budget { threads: 1, ..settings.budget };
+        let again = search(network, &met, Cap::new(settings.patience(network), alone).budget());
+        let found = places.into_iter().zip(again).filter(|(_, outcome)| !is_unknown(outcome));
+        for (at, outcome) in found {
+            assert!(!outcome.verdict.holds(), "the engines disagree");
+            outcomes[at] = outcome;
+        }
+    }
+    outcomes
+}
+
+fn race(network: &Network, goals: &[Goal], settings: Settings) -> Vec<Outcome<Run>> {
+    let (race, shared) = (Race::new(network, settings.budget), Shared::new(network));
+    let board = Board { race: &race, outcomes: Mutex::new(vec![None; goals.len()]) };
+    let most_seen = Mutex::new(BigUint::ZERO);
+    let breadth_first = |budget: Budget| {
+        let tally = Cap::new(u64::MAX, budget);
+        let mut result = Ok(());
+        for (goal, mut outcome) in search(network, goals, tally.budget()).into_iter().enumerate() {
+            match &mut outcome.verdict {
+                Verdict::Unknown(crate::Unknown::Limit(limit)) => {
+                    *lock(&most_seen) = outcome.states;
+                    result = Err(limit.clone());
+                    continue;
+                }
+                // Another time it may not get this far, and what is promised must not vary.
+                Verdict::Violated(run) => {
+                    run.shortest = tally.stored() <= settings.patience(network)
+                }
+                _ => {}
+            }
+            board.post(goal, outcome);
+        }
+        result
+    };
+    let ask = |space: &mut Space| {
+        let states = space.states()?;
+        for (number, goal) in goals.iter().enumerate().filter(|(at, _)| board.is_open(*at)) {
+            board.report(number, space.run_to(goal)?, Engine::Symbolic, states.clone());
+        }
+        Ok(())
+    };
+
+    let mut entrants = Vec::new();
+    let with_search = !settings.is_only_symbolic(network);
+    if settings.allows_symbolic(network) {
+        entrants.extend(shared.symbolic(&race, &ask));
+    }
+    if with_search && settings.reduce && !network.has_priority() {
+        entrants.push(reduced(&shared, goals, &board));
+    }
+    if with_search && settings.engines != Engines::Explicit {
+        entrants.push(hunt(&shared, goals, &board));
+    }
+    let limit = race.run(entrants, with_search.then_some(&breadth_first));
+
+    let finish = |(goal, outcome): (&Goal, Option<Outcome<Run>>)| match outcome {
+        Some(outcome) if outcome.engine == Engine::Explicit => outcome,
+        Some(outcome) => outcome.map(|Run { steps, shortest }| Run {
+            steps: shorten(shared.wiring(), goal, steps, settings.budget),
+            shortest,
+        }),
+        None => Outcome {
+            verdict: Verdict::Unknown(limit.clone().expect("all gave up, each at a limit").into()),
+            engine: if with_search { Engine::Explicit } else { Engine::Symbolic },
+            states: lock(&most_seen).clone(),
+            transitions: None,
+        },
+    };
+    let outcomes = std::mem::take(&mut *lock(&board.outcomes));
+    goals.iter().zip(outcomes).map(finish).collect()
+}
+
+/// The answers so far. The race is over when each goal has one.
+struct Board<'a> {
+    race: &'a Race<'a>,
+    outcomes: Mutex<Vec<Option<Outcome<Run>>>>,
+}
+
+impl Board<'_> {
+    fn is_open(&self, goal: usize) -> bool {
+        lock(&self.outcomes)[goal].is_none()
+    }
+
+    /// The first answer stands, unless the breadth-first search has a shorter run.
+    fn post(&self, goal: usize, outcome: Outcome<Run>) {
+        let mut outcomes = lock(&self.outcomes);
+        let is_better = outcome.engine == Engine::Explicit && !outcome.verdict.holds();
+        let was_open = outcomes[goal].is_none();
+        if was_open || is_better {
+            outcomes[goal] = Some(outcome);
+        }
+        if was_open && outcomes.iter().rev().all(Option::is_some) {
+            self.race.finish();
+        }
+    }
+
+    /// With no run, the goal is unreachable.
+    fn report(&self, goal: usize, run: Option<Vec<Step>>, engine: Engine, states: BigUint) {
+        let violated = |steps| Verdict::Violated(Run { steps, shortest: false });
+        let verdict = run.map_or(Verdict::Holds, violated);
+        self.post(goal, Outcome { verdict, engine, states, transitions: None });
+    }
+
+    /// Takes what an engine has found, and tells it which goals others have settled.
+    fn exchange(&self, sought: &mut Sought, engine: Engine, states: u64) {
+        for (goal, run) in sought.found.drain(..) {
+            self.report(goal, Some(run), engine, states.into());
+        }
+        let outcomes = lock(&self.outcomes);
+        sought.open.iter_mut().zip(&*outcomes).for_each(|(open, known)| *open &= known.is_none());
+    }
+}
+
+fn reduced<'a>(shared: &'a Shared, goals: &'a [Goal], board: &'a Board) -> Entrant<'a> {
+    let mut paused = None;
+    let play = move |work| {
+        let start = || Reduced::new(shared.wiring(), goals, board.race.budget());
+        let mut reduced = paused.take().unwrap_or_else(start);
+        let (is_complete, states) = (reduced.advance(work), reduced.states());
+        board.exchange(&mut reduced.sought, Engine::Reduced, states);
+        if is_complete? {
+            for goal in (0..goals.len()).filter(|&goal| reduced.sought.open[goal]) {
+                board.report(goal, None, Engine::Reduced, states.into());
+            }
+            return Ok(Turn::Done);
+        }
+        let handicap = if reduced.is_paying() { 1 } else { 8 };
+        paused = Some(reduced);
+        Ok(Turn::Again { handicap })
+    };
+    Entrant::prover(0, Box::new(play))
+}
+
+fn hunt<'a>(shared: &'a Shared, goals: &'a [Goal], board: &'a Board) -> Entrant<'a> {
+    let mut hunt = None;
+    Entrant::hunter(Box::new(move |work| -> Result<Turn, Limit> {
+        let hunt =
+            hunt.get_or_insert_with(|| Hunt::new(shared.wiring(), goals, board.race.budget()));
+        let (walked, states) = (hunt.advance(work), hunt.states());
+        board.exchange(&mut hunt.sought, Engine::Hunt, states);
+        walked?;
+        let is_hopeless = !board.race.has_provers() && hunt.meter.spent() >= LEAST_HUNT;
+        Ok(if is_hopeless { Turn::Done } else { Turn::Again { handicap: 2 } })
+    }))
+}

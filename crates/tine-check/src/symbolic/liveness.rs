@@ -1,0 +1,170 @@
+//! Liveness under `choice`, for formulas that need no automaton, as kinds of terminal set.
+//!
+//! Almost every run ends up in a terminal set and takes all its steps again and again, so `[]<>p`
+//! and `<>[]p` speak of that set alone. `<>(trigger && []stay)` becomes `<>[]armed`, where an
+//! observer is armed by `trigger` and disarmed when `stay` fails.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+use tine_logic::{Approach, Case, Condition, Conjunct, Fairness, Fluent, Formula, Proposition};
+use tine_lts::{ActionId, GraphBuilder, Label, Limit, Network, Predicate, StateId, Step};
+
+use super::Space;
+use super::terminal::{self, Endings, Fate, Mark, Sign};
+use crate::{Counterexample, Engine, Lasso, Observers, Outcome, Unknown, Verdict, positions};
+
+/// One observer follows no more fluents than this, as it has a state for each combination.
+const MOST_FLUENTS: usize = 8;
+
+/// Formulas, made ready to be put to the space of [`Self::watched`].
+pub(crate) struct Questions<'a> {
+    network: &'a Network,
+    /// The network with observers.
+    pub watched: Network,
+    /// For each formula and each of its conjuncts, the terminal sets that break it.
+    breaches: Vec<Vec<(Conjunct, Fate)>>,
+}
+
+impl<'a> Questions<'a> {
+    /// `None` if some formula is not of a shape that can be asked.
+    pub fn new(network: &'a Network, formulas: &[&Formula]) -> Option<Self> {
+        let mut observers = Observers::new(network.clone());
+        let mut breach = |conjunct: Conjunct| {
+            let cases = Case::all_of(&!conjunct.formula.clone()).ok()?;
+            let fates = cases.iter().map(|case| fate_of(case, &mut observers));
+            Some((conjunct, Fate::Any(fates.collect::<Option<_>>()?)))
+        };
+        let breaches =
+            formulas.iter().map(|each| each.conjuncts().into_iter().map(&mut breach).collect());
+        let breaches = breaches.collect::<Option<_>>()?;
+        Some(Questions { network, watched: observers.network, breaches })
+    }
+
+    /// One outcome for each formula.
+    pub fn judge(&self, space: &mut Space) -> Result<Vec<Outcome<Counterexample>>, Limit> {
+        let states = space.states()?;
+        let mut endings = Endings::new(space)?;
+        let mut verdict = |breaches: &[(Conjunct, Fate)]| -> Result<_, Limit> {
+            for (conjunct, fate) in breaches {
+                if let Some(lasso) = endings.find(fate)? {
+                    return Ok(Verdict::Violated(self.counterexample(conjunct.clone(), lasso)));
+                }
+            }
+            Ok(match endings.error_is_reachable {
+                true => Verdict::Unknown(Unknown::ErrorIsReachable),
+                false => Verdict::Holds,
+            })
+        };
+        let outcomes = self.breaches.iter().map(|breaches| {
+            let (verdict, states) = (verdict(breaches)?, states.clone());
+            Ok(Outcome { verdict, engine: Engine::Symbolic, states, transitions: None })
+        });
+        outcomes.collect()
+    }
+
+    fn counterexample(&self, conjunct: Conjunct, lasso: terminal::Lasso) -> Counterexample {
+        let network = self.network;
+        let unobserved = |mut step: Step| {
+            step.targets.truncate(network.rule(step.rule).parts.len());
+            step
+        };
+        let [stem, cycle] =
+            [lasso.stem, lasso.cycle].map(|run| run.into_iter().map(unobserved).collect());
+        let lasso = Lasso { stem, cycle, recurring: lasso.recurring, ..Lasso::default() };
+        assert!(lasso.is_fair_run(network, &[], Fairness::Choice), "a lasso is no fair run");
+        let [stem, cycle] = [&lasso.stem, &lasso.cycle].map(|steps| positions(network, steps));
+        assert!(!conjunct.formula.holds_on_lasso(&stem, &cycle), "a lasso breaks nothing");
+        Counterexample { conjunct, lasso }
+    }
+}
+
+fn fate_of(case: &Case, observers: &mut Observers) -> Option<Fate> {
+    let Approach::Direct { trigger, stay } = case.approach else { return None };
+    let (trigger, stay) = (trigger.map(|at| &case.propositions[at]), &case.propositions[stay]);
+    let mut fates = vec![condition(&case.condition, &case.propositions, observers)];
+    if trigger.is_some() || *stay != Proposition::All(Vec::new()) {
+        fates.push(Fate::Lacks(unarmed(trigger, stay, observers)?));
+    }
+    Some(Fate::All(fates))
+}
+
+fn condition(of: &Condition, propositions: &[Proposition], observers: &mut Observers) -> Fate {
+    let mut fates = |parts: &[Condition]| {
+        parts.iter().map(|part| condition(part, propositions, observers)).collect()
+    };
+    match of {
+        Condition::All(parts) => Fate::All(fates(parts)),
+        Condition::Any(parts) => Fate::Any(fates(parts)),
+        Condition::Recurs(at) => Fate::Has(mark(&propositions[*at], observers)),
+        Condition::Settles(at) => Fate::Lacks(mark(&!&propositions[*at], observers)),
+    }
+}
+
+/// A position at which the proposition is true.
+fn mark(proposition: &Proposition, observers: &mut Observers) -> Mark {
+    let at_rest = observers.at_rest(proposition);
+    if proposition.atoms().iter().all(|atom| matches!(atom, Proposition::Fluent(..))) {
+        return Mark { moving: Sign::State(at_rest.clone()), at_rest };
+    }
+    Mark { moving: Sign::Step(observers.steps_with(proposition)), at_rest }
+}
+
+/// Adds the observer, and returns the mark of a position at which it is not armed. With no trigger
+/// it is armed from the start, and never again.
+fn unarmed(
+    trigger: Option<&Proposition>,
+    stay: &Proposition,
+    observers: &mut Observers,
+) -> Option<Mark> {
+    let (mut fluents, mut labels) = (Vec::<&Arc<Fluent>>::new(), Vec::<&Label>::new());
+    for atom in trigger.into_iter().chain([stay]).flat_map(Proposition::atoms) {
+        match atom {
+            Proposition::Actions(actions, _) => labels.extend(actions.iter()),
+            Proposition::Fluent(fluent, _) if !fluents.contains(&fluent) => {
+                labels.extend(fluent.on.iter().chain(&fluent.off));
+                fluents.push(fluent);
+            }
+            _ => {}
+        }
+    }
+    if fluents.len() > MOST_FLUENTS {
+        return None;
+    }
+    let labels = labels.into_iter().sorted().dedup().collect_vec();
+    let after = |(values, armed): &(Vec<bool>, bool), label: Option<&Label>| {
+        let values = fluents.iter().zip(values);
+        let values = values.map(|(each, &was)| label.and_then(|l| each.effect(l)).unwrap_or(was));
+        let values = values.collect_vec();
+        let value =
+            |of: &Fluent| fluents.iter().zip(&values).any(|(f, &is)| is && f.name == of.name);
+        let holds = |proposition: &Proposition| proposition.holds(label, &value);
+        let armed = holds(stay) && (*armed || trigger.is_some_and(holds));
+        (values, armed)
+    };
+
+    // Action 0 is any step that the propositions do not name.
+    let letters = [None].into_iter().chain(labels.iter().copied().map(Some)).collect_vec();
+    let initially = fluents.iter().map(|fluent| fluent.initially).collect();
+    let mut states: IndexSet<_> = [(initially, trigger.is_none())].into();
+    let mut graph = GraphBuilder::new();
+    while let Some(state) = states.get_index(graph.state_count()).cloned() {
+        for (action, &label) in (0..).map(ActionId).zip(&letters) {
+            graph.edge(action, StateId(states.insert_full(after(&state, label)).0 as u32));
+        }
+        graph.close_state();
+    }
+    let heeds_others = states.iter().any(|state| after(state, None) != *state);
+    let observer = observers.network.observe("armed", graph.finish(None), |_, rule| {
+        let letter = rule.observed_label().and_then(|label| labels.binary_search(&label).ok());
+        letter.map(|at| ActionId(at as u32 + 1)).or(heeds_others.then_some(ActionId(0)))
+    });
+
+    let those = |wanted: &dyn Fn(&(Vec<bool>, bool)) -> bool| {
+        let numbers = states.iter().positions(wanted);
+        Predicate::Any(numbers.map(|at| Predicate::In(observer, StateId(at as u32))).collect())
+    };
+    let moving = Sign::State(those(&|state| !state.1));
+    Some(Mark { moving, at_rest: those(&|state| !after(state, None).1) })
+}
