@@ -5,11 +5,10 @@ use std::sync::{Mutex, OnceLock};
 use tine_lts::{Budget, ComponentId, Limit, Network};
 
 use super::Settings;
-use super::race::{Cap, Entrant, Race, Turn, lock};
+use super::race::{Cap, Entrant, Explicit, Race, Turn, lock};
 use crate::symbolic::{MOST_ORDERS, Space, orders};
 use crate::wiring::Wiring;
 
-type Explicit<'a, T> = &'a (dyn Fn(Budget) -> Result<T, Limit> + Sync);
 type Symbolic<'a, T> = &'a (dyn Fn(&mut Space) -> Result<T, Limit> + Sync);
 
 /// The answer of whichever has one first. `symbolic` is given the explored space of `network`.

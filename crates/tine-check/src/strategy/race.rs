@@ -18,6 +18,9 @@ const SPARE_STACK: usize = 1 << 19;
 /// An entrant that ran out of memory in company starts again alone, but only this many do.
 const MOST_SECOND_CHANCES: usize = 2;
 
+/// Work by the breadth-first search.
+pub(super) type Explicit<'a, T> = &'a (dyn Fn(Budget) -> Result<T, Limit> + Sync);
+
 /// How a turn ended.
 pub(super) enum Turn {
     /// It wants another, and accepts one part in `handicap` of a full share.
@@ -96,11 +99,7 @@ impl<'a> Race<'a> {
 
     /// Runs until somebody calls [`Self::finish`] or all have given up, and returns the limit that
     /// best says why they did.
-    pub fn run(
-        &self,
-        entrants: Vec<Entrant>,
-        search: Option<&(dyn Fn(Budget) -> Result<(), Limit> + Sync)>,
-    ) -> Option<Limit> {
+    pub fn run(&self, entrants: Vec<Entrant>, search: Option<Explicit<()>>) -> Option<Limit> {
         let provers = entrants.iter().filter(|entrant| entrant.proves).count();
         self.provers.store(provers + usize::from(search.is_some()), Relaxed);
         let threads = self.budget.threads;

@@ -70,6 +70,8 @@ enum Front {
     Group(u32),
 }
 
+type Successors = Rc<[(StateId, Front)]>;
+
 #[derive(Default)]
 struct Counter {
     /// Label by label, and within a label from the highest down.
@@ -78,7 +80,7 @@ struct Counter {
     labels: Vec<Vec<Front>>,
     groups: Vec<Group>,
     numbers: HashMap<Group, u32>,
-    successors: HashMap<(u32, usize, StateId), Rc<[(StateId, Front)]>>,
+    successors: HashMap<(u32, usize, StateId), Successors>,
     members: HashMap<Node, BigUint>,
     of_front: HashMap<(Node, Node, Front), BigUint>,
     of_all: HashMap<(Node, Node), BigUint>,
@@ -117,7 +119,7 @@ impl Counter {
         group: u32,
         level: usize,
         value: StateId,
-    ) -> Rc<[(StateId, Front)]> {
+    ) -> Successors {
         if let Some(known) = self.successors.get(&(group, level, value)) {
             return known.clone();
         }

@@ -111,6 +111,9 @@ fn mark(proposition: &Proposition, observers: &mut Observers) -> Mark {
     Mark { moving: Sign::Step(observers.steps_with(proposition)), at_rest }
 }
 
+/// A state of the observer: the values of its fluents, and whether it is armed.
+type Memory = (Vec<bool>, bool);
+
 /// Adds the observer, and returns the mark of a position at which it is not armed. With no trigger
 /// it is armed from the start, and never again.
 fn unarmed(
@@ -133,7 +136,7 @@ fn unarmed(
         return None;
     }
     let labels = labels.into_iter().sorted().dedup().collect_vec();
-    let after = |(values, armed): &(Vec<bool>, bool), label: Option<&Label>| {
+    let after = |(values, armed): &Memory, label: Option<&Label>| {
         let values = fluents.iter().zip(values);
         let values = values.map(|(each, &was)| label.and_then(|l| each.effect(l)).unwrap_or(was));
         let values = values.collect_vec();
@@ -161,7 +164,7 @@ fn unarmed(
         letter.map(|at| ActionId(at as u32 + 1)).or(heeds_others.then_some(ActionId(0)))
     });
 
-    let those = |wanted: &dyn Fn(&(Vec<bool>, bool)) -> bool| {
+    let those = |wanted: &dyn Fn(&Memory) -> bool| {
         let numbers = states.iter().positions(wanted);
         Predicate::Any(numbers.map(|at| Predicate::In(observer, StateId(at as u32))).collect())
     };
