@@ -36,7 +36,8 @@ pub struct Offer {
 }
 
 impl Deadlock {
-    pub(crate) fn explain(network: &Network, roster: &Roster, run: Run) -> Deadlock {
+    /// Who offers and who refuses at the end of a run, which need not be a deadlock.
+    pub fn explain(network: &Network, roster: &Roster, run: Run) -> Deadlock {
         let state = network.replay(&run.steps).expect("the run has been replayed");
         let locals = network.process_states(&state);
         let performed: Vec<HashSet<ActionId>> = (roster.members.iter())

@@ -23,6 +23,7 @@
 
 mod check;
 mod explain;
+mod fairness;
 mod limits;
 mod model;
 mod render;
@@ -37,6 +38,7 @@ mod examples;
 pub mod cli;
 
 pub use check::Check;
+pub use fairness::Fairness;
 pub use limits::Limits;
 pub use model::Model;
 pub use report::{Diagnostic, Finding, Kind, Report, Severity, Verdict};

@@ -1,10 +1,12 @@
 //! The main job: from a model to its report.
 
+mod asserts;
 mod questions;
 mod target;
 
 use crate::report::{Kind, Note, Report};
-use crate::{Limits, Model};
+use crate::{Fairness, Limits, Model};
+use asserts::Asserts;
 use questions::Questions;
 use target::Examiner;
 
@@ -23,6 +25,9 @@ pub struct Check {
     targets: Vec<String>,
     kinds: Vec<Kind>,
     properties: Vec<String>,
+    witnesses: Vec<String>,
+    fairness: Vec<Fairness>,
+    optional: Vec<String>,
     limits: Limits,
 }
 
@@ -50,6 +55,34 @@ impl Check {
         self
     }
 
+    /// Asks for a run that satisfies an assert, and leaves out all that is not asked for.
+    pub fn witness(mut self, assert: impl Into<String>) -> Check {
+        self.witnesses.push(assert.into());
+        self
+    }
+
+    /// Adds a kind of fairness to judge liveness asserts under. The default is [`Fairness::Choice`].
+    ///
+    /// ```
+    /// use tine::{Check, Fairness, Kind, Model, Verdict};
+    ///
+    /// let text = "A = (a -> A). B = (b -> B). ||SYS = (A || B). assert BOTH = []<>b";
+    /// let check = Check::new().only(Kind::Assert).fairness(Fairness::None).fairness(Fairness::Weak);
+    /// let report = check.run(&Model::new("clocks.lts", text));
+    /// let verdicts: Vec<_> = report.results().iter().map(|result| result.verdict()).collect();
+    /// assert_eq!(verdicts, [Verdict::Violated, Verdict::Holds]);
+    /// ```
+    pub fn fairness(mut self, fairness: Fairness) -> Check {
+        self.fairness.push(fairness);
+        self
+    }
+
+    /// Adds actions that fairness never forces, such as `phil[1..3].sitdown`.
+    pub fn optional(mut self, label: impl Into<String>) -> Check {
+        self.optional.push(label.into());
+        self
+    }
+
     pub fn limits(self, limits: Limits) -> Check {
         Check { limits, ..self }
     }
@@ -71,7 +104,8 @@ impl Check {
         };
         let questions = Questions::new(self, &compiled);
         let settings = tine_check::Settings::new(watchdog.budget());
-        let mut examiner = Examiner::new(model, &compiled, &questions, settings, report);
+        let asserts = Asserts::new((model, &compiled), (self, &questions), settings, &mut report);
+        let mut examiner = Examiner::new(model, &compiled, &questions, asserts, settings, report);
         selection.targets.iter().for_each(|target| examiner.examine(target));
         let mut report = examiner.finish();
 

@@ -16,6 +16,7 @@ pub(super) struct Questions<'a> {
     pub progress: Vec<Option<&'a Progress>>,
     /// As they were asked for, with any arguments.
     pub asserts: Vec<&'a str>,
+    pub witnesses: Vec<&'a str>,
     /// The names asked for that are no assert or progress property. Only a target can tell whether
     /// they are `property` processes.
     pub unmatched: Vec<&'a str>,
@@ -26,7 +27,8 @@ pub(super) struct Questions<'a> {
 impl<'a> Questions<'a> {
     pub fn new(check: &'a Check, model: &'a tine_compile::Model) -> Self {
         let names = &check.properties[..];
-        let wants = |kind| check.kinds.is_empty() || check.kinds.contains(&kind);
+        let only_witnesses = names.is_empty() && !check.witnesses.is_empty();
+        let wants = |kind| check.kinds.is_empty() && !only_witnesses || check.kinds.contains(&kind);
         let is_asked =
             |name: &str| names.is_empty() || names.iter().any(|asked| covers(asked, name));
 
@@ -63,6 +65,7 @@ impl<'a> Questions<'a> {
             errors: wants(Kind::Error) && (names.is_empty() || asked().any(may_be_process)),
             progress,
             asserts,
+            witnesses: check.witnesses.iter().map(String::as_str).collect(),
             unmatched,
             names,
         }

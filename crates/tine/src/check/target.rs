@@ -4,6 +4,7 @@ use tine_check::{Outcome, SafetyQuery, Settings, check_progress, check_safety};
 use tine_compile::{Target, nearest};
 use tine_lts::{Limit, Network};
 
+use super::asserts::Asserts;
 use super::questions::{Questions, names_process, progress_name};
 use crate::Model;
 use crate::explain::Explainer;
@@ -13,6 +14,7 @@ pub(super) struct Examiner<'a> {
     model: &'a Model,
     compiled: &'a tine_compile::Model,
     questions: &'a Questions<'a>,
+    asserts: Asserts<'a>,
     settings: Settings<'a>,
     report: Report,
     /// Whether every target so far was compiled, so that its `property` processes are known.
@@ -24,10 +26,11 @@ impl<'a> Examiner<'a> {
         model: &'a Model,
         compiled: &'a tine_compile::Model,
         questions: &'a Questions<'a>,
+        asserts: Asserts<'a>,
         settings: Settings<'a>,
         report: Report,
     ) -> Self {
-        Examiner { model, compiled, questions, settings, report, saw_all_targets: true }
+        Examiner { model, compiled, questions, asserts, settings, report, saw_all_targets: true }
     }
 
     pub fn examine(&mut self, name: &str) {
@@ -53,20 +56,7 @@ impl<'a> Examiner<'a> {
                 self.report.results.push(explainer.progress(progress_name(property), outcome));
             }
         }
-        for &name in &self.questions.asserts {
-            match self
-                .compiled
-                .assert(name, self.settings.budget)
-                .map_err(|failure| self.model.diagnose(failure))
-            {
-                Ok(_) => {
-                    let limit = Limit::Size("asserts are not judged yet".to_owned());
-                    self.unknown(&target.name, Kind::Assert, Some(name), &limit);
-                }
-                Err(Ok(diagnostics)) => self.report.diagnose(diagnostics),
-                Err(Err(limit)) => self.unknown(&target.name, Kind::Assert, Some(name), &limit),
-            }
-        }
+        self.asserts.examine(&target, &mut self.report);
     }
 
     fn safety(&mut self, target: &Target) {
@@ -109,9 +99,7 @@ impl<'a> Examiner<'a> {
         for &property in &self.questions.progress {
             self.unknown(target, Kind::Progress, Some(progress_name(property)), limit);
         }
-        for &name in &self.questions.asserts {
-            self.unknown(target, Kind::Assert, Some(name), limit);
-        }
+        self.asserts.give_up(target, limit, &mut self.report);
     }
 
     fn give_up_safety(&mut self, target: &str, limit: &Limit) {
@@ -137,6 +125,9 @@ impl<'a> Examiner<'a> {
 
     /// The report, in which no question has passed in silence for want of an answer.
     pub fn finish(mut self) -> Report {
+        if self.saw_all_targets {
+            self.asserts.finish(&mut self.report);
+        }
         for &asked in self.questions.unmatched.iter().filter(|_| self.saw_all_targets) {
             let mut answered = self.report.results.iter().filter_map(Finding::property);
             if !answered.any(|name| names_process(asked, name)) {
@@ -151,7 +142,10 @@ impl<'a> Examiner<'a> {
                 }]);
             }
         }
-        if self.report.results.is_empty() && self.report.verdict() == Verdict::Holds {
+        if self.report.results.is_empty()
+            && self.report.notes.is_empty()
+            && self.report.verdict() == Verdict::Holds
+        {
             let message = "the model has no property of the kinds that were asked for".to_owned();
             self.report.notes.push(Note {
                 file: self.model.name().to_owned(),

@@ -6,7 +6,7 @@ use super::input::{Defines, Rejected};
 use super::limits::{LimitArgs, interruption, showing_progress};
 use super::{Exit, output};
 use crate::render::{self, Colour};
-use crate::{Check, Kind, Report, Verdict};
+use crate::{Check, Fairness, Kind, Report, Verdict};
 
 /// Look for deadlocks and for violations of safety, progress and asserts, and explain them
 #[derive(clap::Args)]
@@ -14,6 +14,7 @@ use crate::{Check, Kind, Report, Verdict};
 Examples:
   tine check table.lts
   tine check table.lts -D N=5 --target DINERS --only deadlock
+  tine check table.lts --fairness all --optional 'phil[1..3].sitdown'
 
 Exit codes: 0 all hold, 1 a violation, 2 a bad model or bad usage, 3 unknown.")]
 pub(super) struct Args {
@@ -31,6 +32,15 @@ pub(super) struct Args {
     /// Only this assert, progress property or `property` process
     #[arg(long = "property", value_name = "NAME")]
     properties: Vec<String>,
+    /// Find a run that satisfies this assert
+    #[arg(long = "witness", value_name = "NAME")]
+    witnesses: Vec<String>,
+    /// Which runs a liveness assert must be true of [default: choice]
+    #[arg(long, value_name = "MODE", value_delimiter = ',')]
+    fairness: Vec<Mode>,
+    /// Actions that fairness never forces; ranges and sets are allowed
+    #[arg(long, value_name = "LABEL")]
+    optional: Vec<String>,
     #[arg(long, default_value = "text")]
     format: Format,
     #[command(flatten)]
@@ -45,6 +55,35 @@ enum Only {
     Safety,
     Progress,
     Assert,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Mode {
+    /// Every run
+    None,
+    /// A process that stays enabled moves
+    Weak,
+    /// A process that is enabled again and again moves
+    Strong,
+    /// With probability 1: random coins against a weakly fair scheduler
+    Probabilistic,
+    /// With probability 1: every choice is random, as in LTSA
+    Choice,
+    /// A table of all five
+    All,
+}
+
+impl Mode {
+    fn fairness(self) -> &'static [Fairness] {
+        match self {
+            Mode::None => &[Fairness::None],
+            Mode::Weak => &[Fairness::Weak],
+            Mode::Strong => &[Fairness::Strong],
+            Mode::Probabilistic => &[Fairness::Probabilistic],
+            Mode::Choice => &[Fairness::Choice],
+            Mode::All => Fairness::ALL,
+        }
+    }
 }
 
 impl Only {
@@ -70,6 +109,9 @@ impl Args {
         let check = self.targets.iter().fold(Check::new(), Check::target);
         let check =
             self.only.iter().flat_map(|only| only.kinds()).copied().fold(check, Check::only);
+        let modes = self.fairness.iter().flat_map(|mode| mode.fairness()).copied();
+        let check = self.optional.iter().fold(modes.fold(check, Check::fairness), Check::optional);
+        let check = self.witnesses.iter().fold(check, Check::witness);
         self.properties.iter().fold(check, Check::property)
     }
 }

@@ -3,11 +3,13 @@
 use itertools::Itertools;
 
 use super::page::{Page, Tone, counted, listed};
-use crate::report::{Evidence, Finding, LocalState, Offer, Waiting};
+use crate::report::{Evidence, Finding, FluentColumn, LocalState, Offer, StepNote, Waiting};
 
 /// Of a longer run, the middle is left out.
 const MOST_STEPS: usize = 400;
-const MOST_PROCESSES: usize = 60;
+pub(super) const MOST_PROCESSES: usize = 60;
+/// A longer label or name pushes the columns aside.
+const LONGEST_ALIGNED: usize = 80;
 /// Lines of offers for one process.
 const MOST_OFFER_LINES: usize = 3;
 
@@ -17,9 +19,10 @@ pub(super) fn draw(page: &mut Page, finding: &Finding, earlier: &[Finding]) {
     let has_same_run = |other: &&Finding| other.evidence.is_some() && other.steps == finding.steps;
     match earlier.iter().rev().find(|other| other.evidence.is_some()).filter(has_same_run) {
         Some(_) if !finding.steps.is_empty() => page.line("        The same run as above."),
-        _ => run(page, finding),
+        _ => run(page, finding, &finding.step_notes, &[]),
     }
     match evidence {
+        Evidence::Assert(_) => {}
         Evidence::Deadlock { processes, waiting_cycle } => {
             deadlock(page, processes, waiting_cycle);
         }
@@ -56,13 +59,25 @@ pub(super) fn draw(page: &mut Page, finding: &Finding, earlier: &[Finding]) {
     }
 }
 
-/// Numbered steps, with the cycle bracketed.
-fn run(page: &mut Page, finding: &Finding) {
+/// Numbered steps, with the cycle bracketed and a column for each of `fluents`.
+pub(super) fn run(
+    page: &mut Page,
+    finding: &Finding,
+    notes: &[StepNote],
+    fluents: &[FluentColumn],
+) {
     let (trace, cycle) = (finding.trace().unwrap_or_default(), finding.cycle().unwrap_or_default());
     let total = trace.len() + cycle.len();
     let digits = total.to_string().len().max(2);
     let omitted = if total > MOST_STEPS { MOST_STEPS / 2..total - MOST_STEPS / 2 } else { 0..0 };
-    for (at, (label, note)) in trace.iter().chain(cycle).zip(&finding.step_notes).enumerate() {
+    let widest = trace.iter().chain(cycle).map(|label| label.chars().count()).max();
+    let widest = widest.filter(|_| !fluents.is_empty()).unwrap_or(0).min(LONGEST_ALIGNED);
+    if widest > 0 {
+        let names = fluents.iter().map(|fluent| format!("{:4}", fluent.name)).join("  ");
+        page.put(Tone::Faint, format!("{:indent$}{names}", "", indent = 12 + digits + widest))
+            .end_line();
+    }
+    for (at, (label, note)) in trace.iter().chain(cycle).zip(notes).enumerate() {
         if omitted.contains(&at) {
             if at == omitted.start {
                 let steps = counted(omitted.len(), "step");
@@ -82,7 +97,12 @@ fn run(page: &mut Page, finding: &Finding) {
             Some(_) => "│ ",
         };
         page.put(Tone::Faint, format!("     {margin} {:digits$}  ", at + 1))
-            .put(Tone::Plain, label);
+            .put(Tone::Plain, format!("{label:widest$}"));
+        for fluent in fluents {
+            let value = if fluent.values[at] { "true" } else { "." };
+            let width = fluent.name.chars().count().clamp(4, LONGEST_ALIGNED);
+            page.put(Tone::Plain, format!("  {value:width$}"));
+        }
         if let Some(note) = note {
             page.put(Tone::Faint, format!("  ({note})"));
         }

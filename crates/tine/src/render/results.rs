@@ -1,7 +1,7 @@
 //! Each target's verdicts.
 
-use super::evidence;
 use super::page::{Colour, Page, Tone, counted};
+use super::{asserts, evidence};
 use crate::report::{Finding, Kind, Note, Report, Verdict};
 
 pub(crate) fn results(report: &Report, colour: Colour, name_files: bool) -> String {
@@ -12,10 +12,12 @@ pub(crate) fn results(report: &Report, colour: Colour, name_files: bool) -> Stri
             page.end_line();
         }
         heading(&mut page, findings, name_files);
-        for (at, finding) in findings.iter().enumerate() {
+        let is_assert = |finding: &Finding| matches!(finding.kind, Kind::Assert | Kind::Witness);
+        for (at, finding) in findings.iter().enumerate().filter(|(_, each)| !is_assert(each)) {
             verdict(&mut page, finding, findings);
             evidence::draw(&mut page, finding, &findings[..at]);
         }
+        asserts::draw(&mut page, &Vec::from_iter(findings.iter().filter(|each| is_assert(each))));
         let Finding { file, target, .. } = &findings[0];
         let is_own = |note: &&Note| note.file == *file && note.target.as_ref() == Some(target);
         report.notes.iter().filter(is_own).for_each(|own| note(&mut page, "  ", own));
@@ -58,12 +60,17 @@ fn heading(page: &mut Page, findings: &[Finding], name_file: bool) {
     page.end_line();
 }
 
+pub(super) fn sign(verdict: Verdict) -> (Tone, &'static str) {
+    match verdict {
+        Verdict::Holds => (Tone::Good, "ok"),
+        Verdict::Violated => (Tone::Bad, "FAIL"),
+        Verdict::Unknown => (Tone::Doubtful, "?"),
+    }
+}
+
 fn verdict(page: &mut Page, finding: &Finding, siblings: &[Finding]) {
-    match finding.verdict {
-        Verdict::Holds => page.put(Tone::Good, "  ok    "),
-        Verdict::Violated => page.put(Tone::Bad, "  FAIL  "),
-        Verdict::Unknown => page.put(Tone::Doubtful, "  ?     "),
-    };
+    let (tone, word) = sign(finding.verdict);
+    page.put(tone, format!("  {word:6}"));
     let has_properties =
         || siblings.iter().any(|other| other.kind == Kind::Error && other.property.is_some());
     let subject = match (finding.kind, finding.property.as_deref()) {
@@ -73,7 +80,7 @@ fn verdict(page: &mut Page, finding: &Finding, siblings: &[Finding]) {
         (Kind::Error, Some(name)) => format!("property {name}"),
         (Kind::Progress, Some("default") | None) => "progress of every action".to_owned(),
         (Kind::Progress, Some(name)) => format!("progress {name}"),
-        (Kind::Assert, name) => format!("assert {}", name.unwrap_or_default()),
+        (Kind::Assert | Kind::Witness, _) => unreachable!("asserts are drawn apart"),
     };
     page.line(match (finding.verdict, &finding.reason, &finding.trace) {
         (Verdict::Holds, ..) if finding.property.is_none() => format!("no {subject}"),

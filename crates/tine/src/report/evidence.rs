@@ -26,6 +26,7 @@ pub(crate) enum Evidence {
         /// The terminal set is END.
         ended: bool,
     },
+    Assert(Box<super::AssertEvidence>),
 }
 
 /// A process in one of its states.

@@ -4,7 +4,8 @@ use serde::Serialize;
 use tine_check::Outcome;
 use tine_lts::Step;
 
-use super::{Evidence, StepNote};
+use super::{Evidence, OtherModes, StepNote};
+use crate::Fairness;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -25,6 +26,8 @@ pub enum Kind {
     Error,
     Progress,
     Assert,
+    /// A run that satisfies an assert. It holds if there is one.
+    Witness,
 }
 
 /// The verdict on one property of one target, with its evidence.
@@ -46,6 +49,9 @@ pub struct Finding {
     pub(crate) cycle: Option<Vec<String>>,
     pub(crate) shortest: bool,
     pub(crate) evidence: Option<Evidence>,
+    /// Of a liveness assert, where they cost next to nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) other_modes: Option<OtherModes>,
     /// The trace and then the cycle, as steps of the network that was judged.
     #[serde(skip)]
     pub(crate) steps: Vec<Step>,
@@ -66,6 +72,11 @@ impl Finding {
     /// The name of the assert, progress property or `property` process.
     pub fn property(&self) -> Option<&str> {
         self.property.as_deref()
+    }
+
+    /// What a liveness assert or a witness was judged under.
+    pub fn fairness(&self) -> Option<Fairness> {
+        Fairness::ALL.iter().copied().find(|each| Some(each.mode().name()) == self.fairness)
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -109,6 +120,7 @@ impl Finding {
             cycle: None,
             shortest: false,
             evidence: None,
+            other_modes: None,
             steps: Vec::new(),
             step_notes: Vec::new(),
         }

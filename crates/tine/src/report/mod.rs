@@ -1,6 +1,7 @@
 //! What a check found, in the user's words. The command line, the editor and the page all show this
 //! one value, and its serialised form is the JSON.
 
+mod asserts;
 mod diagnostic;
 mod evidence;
 mod finding;
@@ -9,6 +10,9 @@ use std::fmt;
 
 use serde::Serialize;
 
+pub(crate) use asserts::{
+    AssertEvidence, Blocked, Coin, Detour, Ending, FluentColumn, OtherModes, Share,
+};
 pub use diagnostic::{Diagnostic, Severity};
 pub(crate) use evidence::{Evidence, LocalState, Offer, StepNote, Waiting};
 pub use finding::{Finding, Kind, Verdict};

@@ -1,5 +1,7 @@
 //! Puts the checker's evidence into the user's words: labels, source names and lines.
 
+mod asserts;
+
 use itertools::Itertools;
 use tine_check::{Deadlock, Failure, Outcome, Run, Starvation};
 use tine_lts::{Label, Network, ProcessId, Role, Roster, Rule, StateId, Step};
@@ -35,21 +37,24 @@ impl<'a> Explainer<'a> {
     pub fn deadlock(&self, outcome: &Outcome<Deadlock>) -> Finding {
         let mut finding = self.finding(Kind::Deadlock, None, outcome);
         let Some(deadlock) = outcome.verdict.evidence() else { return finding };
+        let processes = deadlock.processes.iter().map(|each| self.waiting(each)).collect();
+        finding.evidence =
+            Some(Evidence::Deadlock { processes, waiting_cycle: self.names(&deadlock.cycle) });
+        self.add_run(&mut finding, &deadlock.run, None, Rule::final_label);
+        finding
+    }
+
+    fn waiting(&self, waiting: &tine_check::Waiting) -> Waiting {
         let offer = |offer: &tine_check::Offer| Offer {
             action: self.network.rule(offer.rule).label.to_string(),
             refused_by: self.names(&offer.refusers),
             hopeless: offer.hopeless,
         };
-        let waiting = |waiting: &tine_check::Waiting| Waiting {
+        Waiting {
             at: self.local_state(waiting.process, waiting.state),
             ended: self.roster.member(waiting.process).graph.end() == Some(waiting.state),
             offers: waiting.offers.iter().map(offer).collect(),
-        };
-        let processes = deadlock.processes.iter().map(waiting).collect();
-        finding.evidence =
-            Some(Evidence::Deadlock { processes, waiting_cycle: self.names(&deadlock.cycle) });
-        self.add_run(&mut finding, &deadlock.run, None, Rule::final_label);
-        finding
+        }
     }
 
     pub fn failure(&self, property: Option<String>, outcome: &Outcome<Failure>) -> Finding {
