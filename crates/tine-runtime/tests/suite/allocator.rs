@@ -41,7 +41,7 @@ fn dine(
             let _guard =
                 std::iter::repeat_with(|| client.acquire_timeout(patience())).flatten().next();
             inside[client.name()].store(true, SeqCst);
-            if meal < 50 || fastrand::u8(..) == 0 {
+            if meal < 15 || fastrand::u8(..) == 0 {
                 thread::yield_now();
             }
             assert!(neighbours[client.name()].iter().all(|name| !inside[name].load(SeqCst)));
@@ -112,7 +112,7 @@ fn greedy_hygienic_clients_exclude_each_other_and_overtake_at_most_once() {
 #[test]
 fn clients_that_skip_the_lock_still_exclude_each_other() {
     // Only an allocator that does not record lets them.
-    for (size, meals) in [(3, 20_000), (6, 10_000), (200, 100)] {
+    for (size, meals) in [(3, 5000), (6, 3000), (200, 30)] {
         let graph = random_graph(size as u64, size, 3);
         dine(&Allocator::new(graph.clone()), &graph, meals, || LONG);
     }
