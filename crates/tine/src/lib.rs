@@ -22,6 +22,7 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod check;
+mod conform;
 mod explain;
 mod fairness;
 mod limits;
@@ -38,6 +39,7 @@ mod examples;
 pub mod cli;
 
 pub use check::Check;
+pub use conform::{Conform, Conformance};
 pub use fairness::Fairness;
 pub use limits::Limits;
 pub use model::Model;

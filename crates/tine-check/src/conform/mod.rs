@@ -93,13 +93,13 @@ impl<'a> Follower<'a> {
         }
     }
 
-    pub fn roster(&self) -> &Roster {
-        &self.roster
-    }
-
     /// The event with this label, if it is observed.
     pub fn event(&self, label: &str) -> Option<EventId> {
         self.wiring.event_ids.get(label).copied()
+    }
+
+    pub fn label(&self, event: EventId) -> &Label {
+        self.wiring.label(event)
     }
 
     pub fn follow(&mut self, event: EventId) -> Result<Fit, Limit> {

@@ -172,6 +172,10 @@ impl<'a> Wiring<'a> {
         (0..).map(EventId).zip(self.events.iter().map(|(label, _)| label))
     }
 
+    pub fn label(&self, event: EventId) -> &Label {
+        &self.events[event.0].0
+    }
+
     pub fn rules_of(&self, event: EventId) -> &[RuleId] {
         &self.events[event.0].1
     }

@@ -6,6 +6,8 @@ use anyhow::Context;
 use tine_runtime::allocate::Graph;
 
 pub(super) fn read(path: &Path) -> anyhow::Result<Graph> {
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    encoding_rs::UTF_8.decode(&bytes).0.parse().with_context(|| path.display().to_string())
+    let text = std::fs::File::open(path).and_then(crate::source::read_model);
+    text.with_context(|| format!("cannot read {}", path.display()))?
+        .parse()
+        .with_context(|| path.display().to_string())
 }

@@ -1,6 +1,7 @@
 //! The `tine` program: a module for each command.
 
 mod check;
+mod conform;
 mod demo;
 mod example;
 mod exit;
@@ -39,6 +40,7 @@ struct Cli {
 enum Command {
     Check(check::Args),
     Show(show::Args),
+    Conform(conform::Args),
     Example(example::Args),
     Demo(demo::Args),
 }
@@ -50,6 +52,7 @@ pub fn main() -> ExitCode {
     let outcome = match cli.command {
         Command::Check(args) => check::run(args),
         Command::Show(args) => show::run(args),
+        Command::Conform(args) => conform::run(args),
         Command::Example(args) => example::run(args),
         Command::Demo(args) => demo::run(args),
     };

@@ -58,6 +58,10 @@ impl Replay {
         };
         Ok(Self { steps, outcome })
     }
+
+    pub fn outcome(&self) -> &Outcome {
+        &self.outcome
+    }
 }
 
 struct Follower {

@@ -4,9 +4,13 @@ use std::path::Path;
 
 use anyhow::{Context, bail};
 use serde_json::Value;
-use tine_runtime::allocate::dinner::{Replay, ReplayError};
+use tine_runtime::allocate::dinner::{Outcome, Replay, ReplayError};
 use tine_runtime::allocate::{Algorithm, Graph};
 use tine_runtime::record::{Ending, Reader};
+
+use crate::cli::conform::open_trace;
+use crate::conform::dotted;
+use crate::source;
 
 /// `N` in the built-in models.
 const MODELS_SIZE: usize = 3;
@@ -18,12 +22,7 @@ pub(super) struct Counterexample {
 
 impl Counterexample {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let mut bytes = Vec::new();
-        match path == "-" {
-            true => drop(std::io::Read::read_to_end(&mut std::io::stdin(), &mut bytes)?),
-            false => bytes = std::fs::read(path)?,
-        }
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let text = source::read_model(open_trace(path)?)?;
         match serde_json::from_str::<Value>(&text) {
             Ok(report) if report.get("schema").is_some() => Self::of_report(&report),
             _ => Self::of_trace(&text),
@@ -49,7 +48,7 @@ impl Counterexample {
         let mut reader = Reader::new(text.as_bytes())?;
         let mut trace = Vec::new();
         while let Some(event) = reader.next_event()? {
-            trace.push(event.action.replace('[', ".").replace(']', ""));
+            trace.push(dotted(&event.action));
         }
         match reader.ending() {
             Some(Ending::Gap { line, .. }) => bail!("line {line}: the trace has a gap"),
@@ -58,8 +57,8 @@ impl Counterexample {
         }
     }
 
-    /// Tries each table and algorithm that the user has left open. If none can follow, the
-    /// error is that of the one that got furthest.
+    /// Tries each table and algorithm that the user has left open, for one that comes to harm.
+    /// If none can follow at all, the error is that of the one that got furthest.
     pub fn replay(
         &self,
         graph: Option<Graph>,
@@ -70,14 +69,20 @@ impl Counterexample {
             None => self.likely_rings()?,
         };
         let algorithms = algorithm.as_ref().map_or(Algorithm::ALL, std::slice::from_ref);
-        let mut failures = Vec::new();
+        let (mut harmless, mut failures) = (Vec::new(), Vec::new());
         for graph in graphs {
             for &algorithm in algorithms {
                 match Replay::new(&graph, algorithm, &self.trace, &self.cycle) {
+                    Ok(replay) if *replay.outcome() == Outcome::Finished => {
+                        harmless.push((graph.clone(), algorithm, replay));
+                    }
                     Ok(replay) => return Ok((graph, algorithm, replay)),
                     Err(error) => failures.push((error, algorithm, graph.clients().len())),
                 }
             }
+        }
+        if let Some(first) = harmless.into_iter().next() {
+            return Ok(first);
         }
         let reach = |error: &ReplayError| match error {
             ReplayError::Refused { step, .. } => *step,

@@ -12,6 +12,9 @@ use super::summary::{columns, title, worst_wait};
 const FRAME_TIME: Duration = Duration::from_millis(50);
 
 pub(super) fn show(dinner: &Dinner, plan: &Plan) -> io::Result<()> {
+    console::set_colors_enabled(
+        anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
+    );
     let terminal = Term::buffered_stdout();
     let mut drawn = Vec::new();
     loop {

@@ -15,6 +15,7 @@ use tine_runtime::allocate::dinner::{Dinner, Outcome, Plan, Schedule};
 use tine_runtime::allocate::{Algorithm, Graph};
 use tine_runtime::record::Recorder;
 
+use crate::cli::limits::parse_time;
 use crate::cli::{Exit, graph_file};
 use counterexample::Counterexample;
 
@@ -47,7 +48,7 @@ pub(super) struct Args {
     schedule: ScheduleName,
     /// The mean time of a thought or a meal, or a scheduler's time for each action
     /// [default: slow enough to watch on a terminal, otherwise next to none]
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
     pause: Option<Duration>,
     /// Follow a counterexample: the JSON of `tine check`, or a trace; `-` is standard input
     #[arg(long, value_name = "FILE")]

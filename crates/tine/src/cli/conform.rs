@@ -1,0 +1,107 @@
+//! `tine conform`: is this recorded run a run of the model?
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::input::{Defines, Rejected};
+use super::limits::LimitArgs;
+use super::{Exit, output};
+use crate::render::Colour;
+use crate::{Conform, Conformance, Diagnostic, Verdict};
+
+/// Hold a recorded run to a model
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tine demo dine --algorithm hygienic -n 5 --record run.jsonl
+  tine example hygienic | tine conform - run.jsonl -D N=5
+
+Exit codes: 0 it conforms, 1 rejected or violated, 2 a bad model, trace or usage, 3 unknown.")]
+pub(super) struct Args {
+    /// An FSP model; `-` is standard input
+    file: PathBuf,
+    /// JSON lines, or one label to a line; `-` is standard input
+    trace: PathBuf,
+    /// A composite or process [default: the composite that no other uses]
+    #[arg(long, value_name = "NAME")]
+    target: Option<String>,
+    #[command(flatten)]
+    defines: Defines,
+    /// Observe only these actions; ranges, sets and prefixes are allowed [default: what the trace's
+    /// header says, or else the whole alphabet]
+    #[arg(long, value_name = "LABEL")]
+    observed: Vec<String>,
+    /// Let the model do these actions with no event, and pass over events of theirs
+    #[arg(long, value_name = "LABEL")]
+    unobserved: Vec<String>,
+    /// Pass over these events, which the model need not have
+    #[arg(long, value_name = "LABEL")]
+    ignore: Vec<String>,
+    /// Monitor only this assert [default: every safety assert]
+    #[arg(long = "assert", value_name = "NAME")]
+    asserts: Vec<String>,
+    /// Monitor no assert
+    #[arg(long, conflicts_with = "asserts")]
+    no_asserts: bool,
+    /// Accept a trace with no trailer, as the start of a run
+    #[arg(long)]
+    prefix: bool,
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Give up, with "unknown", if one event leads through more states
+    #[arg(long, value_name = "N", default_value_t = Conform::MOST_STATES, help_heading = "Limits")]
+    max_states: usize,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
+    let conformance = judge(&args).unwrap_or_else(|Rejected(errors)| Conformance::failed(errors));
+    match args.format {
+        Format::Text => {
+            output::warn(conformance.diagnostics());
+            output::print(&conformance.text(Colour::On))?;
+        }
+        Format::Json => output::print_data(&conformance.to_json())?,
+    }
+    Ok(match conformance.verdict() {
+        _ if conformance.has_errors() => Exit::BadInput,
+        Verdict::Holds => Exit::Success,
+        Verdict::Violated => Exit::Failure,
+        Verdict::Unknown => Exit::Unknown,
+    })
+}
+
+fn judge(args: &Args) -> Result<Conformance, Rejected> {
+    let misuse =
+        |file: Option<&str>, message: String| Rejected(vec![Diagnostic::usage(file, message)]);
+    if args.file == *"-" && args.trace == *"-" {
+        return Err(misuse(None, "the model and the trace cannot both be standard input".into()));
+    }
+    let mut conform = Conform::new().accept_prefix(args.prefix).max_states(args.max_states);
+    conform = args.target.iter().fold(conform.limits(args.limits.limits()), Conform::target);
+    conform = args.observed.iter().fold(conform, Conform::observed);
+    conform = args.unobserved.iter().fold(conform, Conform::unobserved);
+    conform = args.ignore.iter().fold(conform, Conform::ignore);
+    if args.no_asserts || !args.asserts.is_empty() {
+        conform = conform.asserts(&args.asserts);
+    }
+    conform.trace_name =
+        if args.trace == *"-" { "<stdin>".into() } else { args.trace.display().to_string() };
+    let model = args.defines.open(&args.file)?;
+    let trace = open_trace(&args.trace)
+        .map_err(|error| misuse(Some(&conform.trace_name), format!("cannot read it: {error}")))?;
+    Ok(conform.run(&model, trace))
+}
+
+/// `-` is standard input.
+pub(super) fn open_trace(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if path == "-" { Box::new(io::stdin().lock()) } else { Box::new(File::open(path)?) })
+}

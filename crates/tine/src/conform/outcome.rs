@@ -1,0 +1,214 @@
+//! What holding a run to its model found. Its serialised form is the JSON.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+use tine_lts::Limit;
+
+use super::Conform;
+use crate::render::{self, Colour};
+use crate::report::{self, Diagnostic, LocalState};
+use crate::{Model, Verdict};
+
+/// The outcome of a [`Conform`]. It displays as the text that `tine conform` prints.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Conformance {
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    /// `None` if there is an error.
+    #[serde(rename = "results", serialize_with = "as_list")]
+    pub(super) result: Option<Judgement>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Judgement {
+    pub file: String,
+    pub trace_file: String,
+    pub target: String,
+    pub kind: &'static str,
+    pub verdict: Verdict,
+    /// How many fitted.
+    #[serde(serialize_with = "as_text")]
+    pub events: u64,
+    #[serde(serialize_with = "as_text")]
+    pub passed_over: u64,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// The asserts that were monitored.
+    pub asserts: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "outcome", rename_all = "kebab-case")]
+pub(super) enum Outcome {
+    WholeRun,
+    /// Nothing says where the run ended: the trace is a list of labels, or is accepted as a prefix.
+    Prefix,
+    Rejected {
+        #[serde(flatten)]
+        at: Position,
+        refused_by: Vec<Refuser>,
+        /// If nobody refuses: the action that has priority.
+        yields_to: Option<String>,
+        allowed: Vec<String>,
+        /// There was no room to try every action.
+        allowed_is_partial: bool,
+    },
+    /// Every run that fits fails.
+    Violation {
+        #[serde(flatten)]
+        at: Position,
+        violated: Vec<Breach>,
+    },
+    /// Some runs that fit fail, and some do not.
+    PossibleViolation {
+        violated: Vec<Breach>,
+    },
+    Empty,
+    Truncated,
+    Gap {
+        line: u64,
+        expected: u64,
+        found: u64,
+    },
+    Limit {
+        reason: String,
+    },
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Position {
+    pub event: Event,
+    /// The last few events that fitted.
+    pub after: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Event {
+    pub seq: u64,
+    pub line: u64,
+    pub action: String,
+    pub by: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Refuser {
+    #[serde(flatten)]
+    pub at: LocalState,
+    /// The text of its line.
+    pub source: Option<String>,
+    /// What it offers there, whether or not others do.
+    pub offers: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub(super) struct Breach {
+    /// `assert`, `property`, or `error` for any other process.
+    pub kind: &'static str,
+    pub name: String,
+    pub line: Option<u32>,
+    /// For an assert, its part that fails.
+    pub binding: Option<String>,
+    pub formula: Option<String>,
+    /// For a possible violation: how many observed events it takes.
+    pub within_events: Option<u64>,
+}
+
+impl Outcome {
+    pub fn limit(limit: &Limit) -> Outcome {
+        Outcome::Limit { reason: limit.to_string() }
+    }
+
+    fn verdict(&self) -> Verdict {
+        match self {
+            Outcome::WholeRun | Outcome::Prefix => Verdict::Holds,
+            Outcome::Rejected { .. } | Outcome::Violation { .. } => Verdict::Violated,
+            _ => Verdict::Unknown,
+        }
+    }
+}
+
+impl Judgement {
+    pub fn new(model: &Model, target: &str, conform: &Conform, outcome: Outcome) -> Judgement {
+        Judgement {
+            file: model.name().to_owned(),
+            trace_file: conform.trace_name.clone(),
+            target: target.to_owned(),
+            kind: "conform",
+            verdict: outcome.verdict(),
+            events: 0,
+            passed_over: 0,
+            outcome,
+            asserts: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn ending_in(self, outcome: Outcome) -> Judgement {
+        Judgement { verdict: outcome.verdict(), outcome, ..self }
+    }
+}
+
+impl Conformance {
+    /// Whether the trace is a run of the model, breaks no monitor, and is all there. This is the
+    /// one to assert in a test.
+    pub fn is_whole_run(&self) -> bool {
+        matches!(self.result, Some(Judgement { outcome: Outcome::WholeRun, .. }))
+    }
+
+    /// Holds for a whole run, a list of labels or an accepted prefix. Violated if an event is
+    /// refused, or breaks a monitor on every run that fits. Otherwise unknown, for errors too.
+    pub fn verdict(&self) -> Verdict {
+        self.result.as_ref().map_or(Verdict::Unknown, |result| result.verdict)
+    }
+
+    /// How many observed events fitted.
+    pub fn events(&self) -> u64 {
+        self.result.as_ref().map_or(0, |result| result.events)
+    }
+
+    /// The number, from 1, of the event that was refused or broke a monitor.
+    pub fn failed_event(&self) -> Option<u64> {
+        match &self.result.as_ref()?.outcome {
+            Outcome::Rejected { at, .. } | Outcome::Violation { at, .. } => Some(at.event.seq),
+            _ => None,
+        }
+    }
+
+    /// Errors and warnings about the model, the trace, or what was asked.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.result.is_none()
+    }
+
+    /// The object that `tine conform --format json` prints.
+    pub fn to_json(&self) -> String {
+        report::to_json(self)
+    }
+
+    pub(crate) fn failed(diagnostics: Vec<Diagnostic>) -> Conformance {
+        Conformance { diagnostics, result: None }
+    }
+
+    pub(crate) fn text(&self, colour: Colour) -> String {
+        self.result.as_ref().map(|result| super::render::text(result, colour)).unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Conformance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&render::diagnostics(&self.diagnostics, Colour::Off))?;
+        f.write_str(&self.text(Colour::Off))
+    }
+}
+
+fn as_list<S: Serializer>(result: &Option<Judgement>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(result)
+}
+
+fn as_text<S: Serializer>(count: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(count)
+}

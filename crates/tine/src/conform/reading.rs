@@ -1,0 +1,159 @@
+//! Feeds a trace to the follower, and puts what comes of it into the user's words.
+
+use std::collections::VecDeque;
+use std::io::BufRead;
+
+use itertools::Itertools;
+use tine_check::conform::{Culprit, Fit, Follower, Refusal};
+use tine_lts::{ProcessId, Role, StateId};
+use tine_runtime::record::{Ending, ReadError, Reader};
+
+use super::monitors::Monitors;
+use super::outcome::{Breach, Event, Judgement, Outcome, Position, Refuser};
+use super::vocabulary::{Vocabulary, dotted};
+use crate::explain::Explainer;
+
+/// How many events are shown before one that fails.
+const CONTEXT: usize = 4;
+
+pub(super) struct Reading<'a> {
+    pub follower: Follower<'a>,
+    pub explainer: Explainer<'a>,
+    pub vocabulary: &'a Vocabulary,
+    pub monitors: &'a Monitors,
+    pub judgement: Judgement,
+}
+
+impl Reading<'_> {
+    pub fn run(
+        mut self,
+        reader: &mut Reader<impl BufRead>,
+        accepts_prefix: bool,
+    ) -> Result<Judgement, ReadError> {
+        let outcome = match self.follow(reader)? {
+            Some(failure) => failure,
+            None => self.conclude(reader.ending(), accepts_prefix),
+        };
+        let Monitors { asserts, notes, .. } = self.monitors;
+        Ok(Judgement { asserts: asserts.clone(), notes: notes.clone(), ..self.judgement }
+            .ending_in(outcome))
+    }
+
+    /// `None` if every event fits.
+    fn follow(&mut self, reader: &mut Reader<impl BufRead>) -> Result<Option<Outcome>, ReadError> {
+        let mut recent = VecDeque::with_capacity(CONTEXT);
+        while let Some(event) = reader.next_event()? {
+            let follower = &mut self.follower;
+            let Some(id) =
+                follower.event(&event.action).or_else(|| follower.event(&dotted(&event.action)))
+            else {
+                (self.vocabulary.excuse(&event.action))
+                    .or_else(|_| self.vocabulary.excuse(&dotted(&event.action)))
+                    .map_err(|message| ReadError::Malformed { line: event.line, message })?;
+                self.judgement.passed_over += 1;
+                continue;
+            };
+            let fit = follower.follow(id);
+            let at = || Position {
+                event: Event {
+                    seq: event.seq,
+                    line: event.line,
+                    action: self.follower.label(id).to_string(),
+                    by: event.by.as_deref().map(str::to_owned),
+                },
+                after: recent.iter().map(|&id| self.follower.label(id).to_string()).collect(),
+            };
+            match fit {
+                Ok(Fit::Fits) => {}
+                Ok(Fit::Refused(refusal)) => return Ok(Some(self.rejection(at(), refusal))),
+                Ok(Fit::Violates(culprits)) => {
+                    let violated =
+                        culprits.into_iter().map(|culprit| self.breach(culprit, None)).unique();
+                    return Ok(Some(Outcome::Violation { at: at(), violated: violated.collect() }));
+                }
+                Err(limit) => return Ok(Some(Outcome::limit(&limit))),
+            }
+            self.judgement.events += 1;
+            if recent.len() == CONTEXT {
+                recent.pop_front();
+            }
+            recent.push_back(id);
+        }
+        reader.expect_no_more()?;
+        Ok(None)
+    }
+
+    fn conclude(&self, ending: Option<Ending>, accepts_prefix: bool) -> Outcome {
+        let suspects = self.follower.suspects().into_iter();
+        let violated: Vec<_> =
+            suspects.map(|(culprit, events)| self.breach(culprit, Some(events))).unique().collect();
+        match ending {
+            Some(Ending::Gap { line, expected, found }) => Outcome::Gap { line, expected, found },
+            _ if self.judgement.events == 0 => Outcome::Empty,
+            _ if !violated.is_empty() => Outcome::PossibleViolation { violated },
+            Some(Ending::Complete) => Outcome::WholeRun,
+            Some(Ending::Labels) => Outcome::Prefix,
+            _ if accepts_prefix => Outcome::Prefix,
+            _ => Outcome::Truncated,
+        }
+    }
+
+    fn rejection(&self, at: Position, refusal: Refusal) -> Outcome {
+        let (refusers, yields_to) = match refusal {
+            Refusal::By(refusers) => (refusers, None),
+            Refusal::Yields(rule) => {
+                (Vec::new(), Some(self.explainer.network.rule(rule).label.to_string()))
+            }
+        };
+        let refused_by =
+            refusers.into_iter().map(|(process, state)| self.refuser(process, state)).collect();
+        let (allowed, is_all) = self.follower.allowed();
+        let allowed = allowed.iter().map(ToString::to_string).collect();
+        Outcome::Rejected { at, refused_by, yields_to, allowed, allowed_is_partial: !is_all }
+    }
+
+    fn refuser(&self, process: ProcessId, state: StateId) -> Refuser {
+        let Explainer { network, roster, source, .. } = &self.explainer;
+        let graph = &roster.member(process).graph;
+        let offers = |&(mover, action): &(ProcessId, _)| {
+            mover == process && !graph.edges_on(state, action).is_empty()
+        };
+        let offered = network.rule_ids().filter(|&rule| roster.movers(rule).iter().any(offers));
+        let offers = offered.map(|rule| network.rule(rule).label.to_string()).unique().collect();
+        let at = self.explainer.local_state(process, state);
+        let line = at.line.and_then(|line| source.lines.line_span(line));
+        let source =
+            line.map(|line| source.text[line.start as usize..line.end as usize].trim().to_owned());
+        Refuser { at, source, offers }
+    }
+
+    fn breach(&self, culprit: Culprit, within_events: Option<u64>) -> Breach {
+        match culprit {
+            Culprit::Alarm(alarm) => {
+                let cause = self.monitors.causes[alarm].clone();
+                Breach {
+                    kind: "assert",
+                    name: cause.assert,
+                    line: Some(self.explainer.source.lines.line(cause.offset)),
+                    binding: Some(cause.binding).filter(|binding| !binding.is_empty()),
+                    formula: Some(cause.formula),
+                    within_events,
+                }
+            }
+            Culprit::Process(process) => {
+                let is_property =
+                    self.explainer.roster.member(process).process.role == Role::Property;
+                let start = self.explainer.local_state(process, StateId::INITIAL);
+                let kind = if is_property { "property" } else { "error" };
+                Breach {
+                    kind,
+                    name: start.process,
+                    line: start.line,
+                    binding: None,
+                    formula: None,
+                    within_events,
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! `tine conform` and its library call.
+
+use serde_json::{Value, json};
+use tine::{Conform, Model};
+
+use crate::program::{command, tine};
+
+const LOCK: &str = "
+USER = (acquire -> enter -> leave -> release -> USER).
+LOCK = (acquire -> release -> LOCK).
+||SYS = ({a, b}:USER || {a, b}::LOCK).
+";
+const HEADER: &str = "{\"trace\":1}\n";
+
+fn result(conform: Conform, model: &str, trace: &str) -> Value {
+    let conformance = conform.run(&Model::new("m.lts", model), trace.as_bytes());
+    let mut report: Value = serde_json::from_str(&conformance.to_json()).unwrap();
+    match conformance.has_errors() {
+        true => report["diagnostics"][0]["message"].take(),
+        false => report["results"][0].take(),
+    }
+}
+
+fn outcome(conform: Conform, model: &str, labels: &str) -> Value {
+    let result = result(conform, model, &labels.replace(' ', "\n"));
+    result.get("outcome").cloned().unwrap_or(result)
+}
+
+#[test]
+fn a_rejection_names_the_event_the_refuser_its_line_and_what_was_allowed() {
+    let result = result(Conform::new(), LOCK, "a.acquire\n\nb.acquire\n");
+    assert_eq!(result["verdict"], "violated");
+    assert_eq!(result["event"], json!({"seq": 2, "line": 3, "action": "b.acquire", "by": null}));
+    assert_eq!(result["allowed"], json!(["a.enter"]));
+    let refuser = json!({
+        "process": "LOCK", "state": "LOCK", "line": 3,
+        "source": "LOCK = (acquire -> release -> LOCK).", "offers": ["a.release", "b.release"],
+    });
+    assert_eq!(result["refused_by"], json!([refuser]));
+}
+
+#[test]
+fn priority_refuses_too() {
+    let result = result(Conform::new(), "P = (a -> P | b -> P). ||S = P << {a}.", "a\nb");
+    assert_eq!((&result["outcome"], &result["yields_to"]), (&json!("rejected"), &json!("a")));
+}
+
+#[test]
+fn an_empty_gapped_or_truncated_trace_never_passes_as_a_whole_run() {
+    let event = |seq: u64, action: &str| {
+        format!("{}\n", json!({"seq": seq, "act": format!("phil.1.{action}")}))
+    };
+    let trailer = |events: u64| format!("{}\n", json!({"end": true, "events": events}));
+    let (think, sit) = (event(1, "think"), event(2, "sitdown"));
+    let cases = [
+        ([HEADER, &think, &sit, &trailer(2)].concat(), 0, "whole-run"),
+        (String::new(), 3, "empty"),
+        ([HEADER, &trailer(0)].concat(), 3, "empty"),
+        ([HEADER, &think, &sit].concat(), 3, "truncated"),
+        ([HEADER, &think, &sit[..12]].concat(), 3, "truncated"),
+        ([HEADER, &think, &trailer(2)].concat(), 3, "gap"),
+        ([HEADER, &sit, &trailer(2)].concat(), 3, "gap"),
+        ([HEADER, &think, &think, &sit, &trailer(2)].concat(), 3, "gap"),
+        ("phil.1.think\ntau\nphil[1].sitdown".into(), 0, "prefix"),
+    ];
+    for (trace, code, outcome) in cases {
+        let ran = tine(&["conform", "naive.lts", "-", "--format", "json"], &trace);
+        assert_eq!(
+            (ran.code, &ran.json()["results"][0]["outcome"]),
+            (code, &json!(outcome)),
+            "{trace}"
+        );
+    }
+    assert_eq!(tine(&["conform", "naive.lts", "-", "--prefix"], [HEADER, &think].concat()).code, 0);
+    assert_eq!(tine(&["conform", "naive.lts", "-", "--prefix"], [HEADER, &sit].concat()).code, 3);
+}
+
+#[test]
+fn properties_and_safety_asserts_are_monitors() {
+    let model = "
+        P = (a -> P | b -> P | c -> P | d -> ERROR).
+        property TURNS = (a -> b -> TURNS).
+        ||S = (P || TURNS).
+        assert NO_TWO_CS = [](c -> X !c)
+        assert LIVE = []<>a
+        assert ELSEWHERE = []z";
+    let violated = |labels: &str| {
+        let mut result = result(Conform::new(), model, &labels.replace(' ', "\n"));
+        assert_eq!(result["event"]["seq"], labels.split(' ').count());
+        ["kind", "name", "line"].map(|key| result["violated"][0][key].take())
+    };
+    assert_eq!(violated("a b b"), [json!("property"), json!("TURNS"), json!(3)]);
+    assert_eq!(violated("c a c c"), [json!("assert"), json!("NO_TWO_CS"), json!(5)]);
+    assert_eq!(violated("a d"), [json!("error"), json!("P"), json!(2)]);
+    assert_eq!(result(Conform::new(), model, "a")["notes"].as_array().unwrap().len(), 2);
+    assert_eq!(outcome(Conform::new().asserts([""; 0]), model, "c c"), "prefix");
+    assert_eq!(outcome(Conform::new().asserts(["ELSEWHERE"]), model, "a"), "violation");
+    assert!(
+        outcome(Conform::new().asserts(["LIVE"]), model, "a")
+            .as_str()
+            .unwrap()
+            .contains("no safety assert")
+    );
+}
+
+#[test]
+fn a_violation_on_only_some_of_the_runs_that_fit_is_unknown() {
+    let model = "P = (good -> a -> ok -> P | bad -> a -> ko -> P). assert GOOD = []!bad";
+    let conform = || Conform::new().unobserved("{good, bad}");
+    assert_eq!(outcome(conform(), model, "a"), "possible-violation");
+    assert_eq!(outcome(conform(), model, "a ok"), "prefix");
+    assert_eq!(outcome(conform(), model, "a ko"), "violation");
+}
+
+#[test]
+fn what_is_observed_is_declared_and_never_inferred() {
+    let entries = "a.enter a.leave b.enter";
+    assert_eq!(outcome(Conform::new(), LOCK, entries), "rejected");
+    let conform = || Conform::new().observed("{a,b}.{enter,leave}");
+    assert_eq!(outcome(conform(), LOCK, entries), "prefix");
+    assert_eq!(outcome(conform(), LOCK, "a.enter b.enter"), "rejected");
+    assert_eq!(outcome(conform(), LOCK, "a.acquire"), "empty");
+
+    let with_header = |header: Value, action: &str| {
+        let trace =
+            format!("{header}\n{}\n{}", json!({"act": action}), json!({"end": true, "events": 1}));
+        result(Conform::new(), LOCK, &trace)
+    };
+    assert_eq!(
+        with_header(json!({"trace": 1, "observed": "{a,b}.enter"}), "b.enter")["outcome"],
+        "whole-run"
+    );
+    assert_eq!(
+        with_header(json!({"trace": 1, "unobserved": "a.acquire"}), "a.enter")["outcome"],
+        "whole-run"
+    );
+    let contradiction = with_header(json!({"trace": 1, "observed": "a"}), "b.acquire");
+    assert!(contradiction.as_str().unwrap().starts_with("line 2: the header says"));
+    let malformed = with_header(json!({"trace": 1, "observed": "{a"}), "a.acquire");
+    assert!(malformed.as_str().unwrap().starts_with("line 1: the header's \"observed\""));
+}
+
+#[test]
+fn a_label_that_the_model_lacks_is_an_error_unless_it_is_ignored() {
+    let message = outcome(Conform::new(), LOCK, "a.acquire a.entr");
+    assert!(
+        message
+            .as_str()
+            .unwrap()
+            .starts_with("line 2: the model has no action `a.entr` (the nearest is `a.enter`)")
+    );
+    assert_eq!(
+        outcome(Conform::new().ignore("log").ignore("GC-PAUSE"), LOCK, "log.1 GC-PAUSE a.acquire"),
+        "prefix"
+    );
+    assert!(
+        outcome(Conform::new().unobserved("a.entr"), LOCK, "a.acquire")
+            .as_str()
+            .unwrap()
+            .contains("no action")
+    );
+}
+
+#[test]
+fn too_many_states_are_unknown() {
+    let args = [
+        "conform",
+        "hygienic.lts",
+        "-",
+        "-D",
+        "N=9",
+        "--observed",
+        "phil[1..N].eat",
+        "--max-states",
+        "1000",
+    ];
+    let ran = tine(&args, "phil.1.eat");
+    assert_eq!(ran.code, 3);
+    assert!(ran.out.contains("unknown: more than 1000 states"), "{ran:?}");
+}
+
+#[test]
+fn a_trace_may_be_saved_in_any_usual_way() {
+    let clean = "phil.1.think\nphil.1.sitdown\nphil.1.eat\n";
+    let utf16: Vec<_> =
+        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        format!("\u{feff}{}", clean.trim()),
+    ];
+    let expected = tine(&["conform", "naive.lts", "-"], clean);
+    assert_eq!(expected.code, 1);
+    for saved in texts.map(String::into_bytes).into_iter().chain([utf16]) {
+        assert_eq!(tine(&["conform", "naive.lts", "-"], saved).out, expected.out);
+    }
+}
+
+#[test]
+fn bad_input_is_an_error_and_json_is_still_json() {
+    let cases: [(&[&str], &str); 5] = [
+        (&["naive.lts", "missing.jsonl"], "cannot read it"),
+        (&["missing.lts", "-"], "cannot read it"),
+        (&["-", "-"], "cannot both"),
+        (&["naive.lts", "-", "--target", "NOBODY"], "NOBODY"),
+        (&["naive.lts", "-"], "format version 9"),
+    ];
+    for (args, expected) in cases {
+        let ran = tine(&[&["conform", "--format", "json"], args].concat(), "{\"trace\":9}\n");
+        assert_eq!(ran.code, 2);
+        assert!(
+            ran.json()["diagnostics"][0]["message"].as_str().unwrap().contains(expected),
+            "{ran:?}"
+        );
+    }
+}
+
+#[test]
+fn it_answers_while_the_run_is_still_going() {
+    use std::io::Write;
+    use std::process::Stdio;
+    let mut command = command(&["conform", "naive.lts", "-"]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let mut still_open = child.stdin.take().unwrap();
+    still_open.write_all(b"phil.1.think\nphil.1.eat\n").unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn a_counterexample_is_a_trace() {
+    let report =
+        tine(&["check", "lehmann-rabin-keep.lts", "--only", "deadlock", "--format", "json"], "")
+            .json();
+    let labels: Vec<String> =
+        serde_json::from_value(report["results"][0]["trace"].clone()).unwrap();
+    assert!(labels.contains(&"tau".to_owned()));
+    assert_eq!(tine(&["conform", "lehmann-rabin-keep.lts", "-"], labels.join("\n")).code, 0);
+}
