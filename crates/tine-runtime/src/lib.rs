@@ -14,3 +14,8 @@ pub mod record;
 #[cfg(feature = "redis")]
 pub mod server;
 pub mod space;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/tuple-space.md")]
+#[doc = include_str!("../../../docs/farm.md")]
+struct SpaceAndFarmPages;

@@ -37,6 +37,7 @@ impl Endpoint {
         #[cfg(feature = "tls")]
         if matches!(info.addr(), redis::ConnectionAddr::TcpTls { .. }) {
             // This fails only if the program has already chosen a provider, which is as good.
+            #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds fast")]
             let _ = rustls::crypto::ring::default_provider().install_default();
         }
         Ok(Self {

@@ -5,11 +5,15 @@ mod conform;
 mod demo;
 mod example;
 mod exit;
+mod farm;
 mod graph_file;
 mod input;
+mod interrupt;
 mod limits;
 mod output;
 mod show;
+mod space;
+mod worker;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -42,7 +46,13 @@ enum Command {
     Show(show::Args),
     Conform(conform::Args),
     Example(example::Args),
+    Space(space::Args),
+    Farm(farm::Args),
+    Worker(worker::Args),
     Demo(demo::Args),
+    #[cfg(unix)]
+    #[command(hide = true)]
+    Guardian,
 }
 
 /// Runs the program. Not part of the library's interface.
@@ -54,7 +64,12 @@ pub fn main() -> ExitCode {
         Command::Show(args) => show::run(args),
         Command::Conform(args) => conform::run(args),
         Command::Example(args) => example::run(args),
+        Command::Space(args) => space::run(args),
+        Command::Farm(args) => farm::run(args),
+        Command::Worker(args) => worker::run(args),
         Command::Demo(args) => demo::run(args),
+        #[cfg(unix)]
+        Command::Guardian => farm::guardian::run(),
     };
     outcome.unwrap_or_else(|error| complain(&error)).into()
 }

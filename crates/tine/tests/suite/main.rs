@@ -1,7 +1,17 @@
 //! The integration tests of the library and the program, a module for each topic.
 
+#[cfg(unix)]
+mod area;
+#[cfg(unix)]
+mod background;
 mod conform;
 mod dine;
+#[cfg(unix)]
+mod farm;
 mod machines;
 mod program;
 mod recorded_runs;
+#[cfg(unix)]
+mod space;
+#[cfg(unix)]
+mod worker;

@@ -1,5 +1,6 @@
 //! `tine demo`: the runtime at work.
 
+pub(crate) mod area;
 mod dine;
 
 use super::Exit;
@@ -15,10 +16,12 @@ pub(super) struct Args {
 #[derive(clap::Subcommand)]
 enum Demo {
     Dine(dine::Args),
+    Area(area::Args),
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     match args.demo {
         Demo::Dine(args) => dine::run(args),
+        Demo::Area(args) => area::run(args),
     }
 }

@@ -1,0 +1,146 @@
+//! Printing and logging each outcome, and telling the user how the job is going.
+
+use std::io::{self, Write};
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use tine_runtime::farm::{Outcome, Outcomes};
+
+use super::Halt;
+use super::feed::Feed;
+use super::joblog::{Entry, JobLog};
+use super::output::Spill;
+use super::runner::{CommandJob, Ending, Run};
+use crate::cli::Exit;
+
+const TICK: Duration = Duration::from_millis(250);
+/// How long a job may be quiet before the user is told that it has no workers.
+const QUIET: Duration = Duration::from_secs(1);
+
+pub(super) struct Collector<'a> {
+    /// The job, if its workers are other processes.
+    pub remote: Option<&'a CommandJob>,
+    pub feed: &'a Feed,
+    pub spill: &'a Spill,
+    pub log: Option<JobLog>,
+    pub halt: Option<Halt>,
+    pub shows_progress: bool,
+}
+
+#[derive(Default)]
+struct Tally {
+    ended: u64,
+    failed: u64,
+}
+
+pub(super) fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+impl Collector<'_> {
+    pub fn collect(mut self, outcomes: Outcomes<Run>) -> Result<Exit> {
+        let bar = ProgressBar::hidden();
+        let tally = self.follow(outcomes, &bar);
+        bar.finish_and_clear();
+        let (Tally { ended, failed }, earlier) = (tally?, self.feed.failed_earlier.load(SeqCst));
+
+        let mut stderr = io::stderr();
+        if failed > 0 {
+            let halted = if self.is_halted(failed) { "; halted" } else { "" };
+            writeln!(stderr, "tine: {failed} of {} failed{halted}", count(ended, "task"))?;
+        }
+        if earlier > 0 {
+            let tasks = count(earlier, "task");
+            writeln!(stderr, "tine: {tasks} failed in an earlier run; see --resume-failed")?;
+        }
+        self.feed.take_error()?;
+        Ok(if failed + earlier > 0 { Exit::Failure } else { Exit::Success })
+    }
+
+    fn is_halted(&self, failed: u64) -> bool {
+        self.halt.is_some_and(|halt| failed >= halt.failures)
+    }
+
+    fn follow(&mut self, mut outcomes: Outcomes<Run>, bar: &ProgressBar) -> Result<Tally> {
+        let mut tally = Tally::default();
+        let (mut last_news, mut last_drawn, mut is_deserted) =
+            (Instant::now(), Instant::now(), false);
+        while !outcomes.is_finished() {
+            if let Some(outcome) = outcomes.next_timeout(TICK)? {
+                bar.suspend(|| self.report(outcome, &mut tally))?;
+                (last_news, is_deserted) = (Instant::now(), false);
+            } else if let Some(job) = self.remote.filter(|_| last_news.elapsed() >= QUIET) {
+                let status = job.status()?;
+                let was_deserted = is_deserted;
+                (last_news, is_deserted) =
+                    (Instant::now(), status.waiting > 0 && status.workers == 0);
+                if is_deserted && !was_deserted {
+                    let tasks = count(status.waiting, "task");
+                    bar.suspend(|| writeln!(io::stderr(), "tine: {tasks} waiting, no workers"))?;
+                }
+            }
+            if self.is_halted(tally.failed) {
+                // Other processes end their commands only when the job is closed.
+                if self.remote.is_some() && self.halt.is_some_and(|halt| halt.now) {
+                    break;
+                }
+                outcomes.halt()?;
+            }
+            if self.shows_progress && last_drawn.elapsed() >= TICK {
+                self.draw(bar, &tally)?;
+                last_drawn = Instant::now();
+            }
+        }
+        outcomes.close()?;
+        Ok(tally)
+    }
+
+    fn draw(&self, bar: &ProgressBar, tally: &Tally) -> Result<()> {
+        let template = if self.feed.has_ended.load(SeqCst) {
+            "{bar:30} {pos}/{len}{msg}  {elapsed}, ETA {eta}"
+        } else {
+            "{spinner} {pos}/{len}+{msg}  {elapsed}"
+        };
+        bar.set_style(ProgressStyle::with_template(template)?);
+        bar.set_length(self.feed.read.load(SeqCst));
+        bar.set_position(tally.ended);
+        if tally.failed > 0 {
+            bar.set_message(format!(", {} failed", tally.failed));
+        }
+        if bar.is_hidden() {
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        bar.tick();
+        Ok(())
+    }
+
+    /// Prints first and logs afterwards, so that a task in the log has had its output printed.
+    fn report(&mut self, outcome: Outcome<Run>, tally: &mut Tally) -> Result<()> {
+        let (task, input) = self.feed.take_line(outcome.index);
+        let (ending, seconds) = match outcome.result {
+            Ok(run) => {
+                self.spill.print(&run.stdout, &mut io::stdout().lock())?;
+                self.spill.print(&run.stderr, &mut io::stderr().lock())?;
+                (run.ending, Some(run.time.as_micros() as f64 / 1e6))
+            }
+            Err(failure) => (Ending::Fault(failure.to_string()), None),
+        };
+        let (exit, error) = match ending {
+            Ending::Halted => return Ok(()),
+            Ending::Exit(0) => (Some(0), None),
+            Ending::Exit(code) => (Some(code), Some(ending.to_string())),
+            _ => (None, Some(ending.to_string())),
+        };
+        let input = String::from_utf8_lossy(&input).into_owned();
+        tally.ended += 1;
+        if let Some(error) = &error {
+            tally.failed += 1;
+            writeln!(io::stderr(), "tine: task {task} ({input:?}) failed: {error}")?;
+        }
+        let (attempts, worker) = (outcome.attempts, outcome.worker);
+        let entry = Entry { task, input, exit, error, attempts, seconds, worker };
+        self.log.as_mut().map_or(Ok(()), |log| log.append(&entry))
+    }
+}

@@ -1,0 +1,226 @@
+//! `tine farm`: a command for each line of input, here or on workers anywhere.
+
+mod collect;
+mod command;
+mod feed;
+#[cfg(unix)]
+pub(super) mod guardian;
+mod input;
+mod joblog;
+mod output;
+#[cfg_attr(unix, path = "process_unix.rs")]
+#[cfg_attr(not(unix), path = "process_windows.rs")]
+mod process;
+pub(super) mod runner;
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::builder::RangedU64ValueParser;
+use tine_runtime::farm::{self, State};
+use tine_runtime::record::Recorder;
+use tine_runtime::space::{Recording, Space};
+
+use super::space::connect::{SpaceArgs, parse_time};
+use super::{Exit, interrupt};
+use collect::{Collector, count};
+use feed::{Feed, Source};
+use joblog::JobLog;
+use output::Spill;
+use runner::{CommandJob, Runner};
+
+/// How many tasks may be ahead of the output: on one machine, and with workers elsewhere.
+const LOCAL_WINDOW: usize = 1_000;
+const REMOTE_WINDOW: usize = 10_000;
+
+/// Run a command for each line of standard input, in parallel, here or on many machines
+#[derive(clap::Args)]
+#[command(after_help = "In the arguments {} is the line; if there is none, the line goes last. \
+No shell is involved.
+Also {.} without its extension, {/} its file name, {//} its directory, {/.} its stem, {#} its number.
+
+Examples:
+  find . -name '*.log' | tine farm -j 4 -- gzip {}
+  seq 100 | tine farm --space redis://HOST:7400 --job primes --keep-order
+  tine worker --space redis://HOST:7400 --job primes -- factor {}")]
+pub(super) struct Args {
+    /// How many commands to run at once [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = slots_parser(), requires = "command")]
+    jobs: Option<usize>,
+    /// Print the outputs in the order of the input, not as the tasks end
+    #[arg(short, long)]
+    keep_order: bool,
+    /// Tasks end with NUL, not with a new line, as from `find -print0`
+    #[arg(short = '0', long)]
+    null: bool,
+    /// Run a command that fails up to N more times
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    retries: u32,
+    /// End a command, with its whole process group, after this long, and count it as failed
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    timeout: Option<Duration>,
+    /// After a failure start no more tasks (`soon`), or end the running ones too (`now`);
+    /// `soon,fail=3` waits for the third failure
+    #[arg(long, value_name = "WHEN", num_args = 0..=1, default_missing_value = "soon")]
+    halt: Option<Halt>,
+    /// Write a line of JSON here for each task that ends
+    #[arg(long, value_name = "FILE")]
+    joblog: Option<PathBuf>,
+    /// Pass over the tasks that are in the job log
+    #[arg(long, requires = "joblog")]
+    resume: bool,
+    /// Pass over only the tasks that succeeded
+    #[arg(long, requires = "joblog")]
+    resume_failed: bool,
+    /// Show no progress bar
+    #[arg(short, long)]
+    quiet: bool,
+    /// Record the run for `tine conform`, with the model `leased-farm`
+    #[arg(long, value_name = "TRACE")]
+    record: Option<PathBuf>,
+    /// Hand the tasks to each `tine worker` of this job on the server
+    #[arg(long, value_name = "NAME")]
+    job: Option<String>,
+    #[command(flatten)]
+    space: SpaceArgs,
+    /// Fail a task once this many workers have died running it
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    deaths: u32,
+    /// Print what the job is doing, and exit
+    #[arg(long, requires = "job", conflicts_with = "command")]
+    status: bool,
+    /// The command and its arguments. With --job, this process is then a worker too
+    #[arg(last = true, required_unless_present = "job")]
+    command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy)]
+struct Halt {
+    now: bool,
+    failures: u64,
+}
+
+impl std::str::FromStr for Halt {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (when, failures) = text.split_once(",fail=").unwrap_or((text, "1"));
+        match (when, failures.parse()) {
+            ("soon" | "now", Ok(failures @ 1..)) => Ok(Self { now: when == "now", failures }),
+            _ => Err("expected `soon`, `now`, `soon,fail=N` or `now,fail=N`"),
+        }
+    }
+}
+
+pub(super) fn slots_parser() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=4096)
+}
+
+pub(super) fn slots_or_cores(slots: Option<usize>) -> usize {
+    slots.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from))
+}
+
+/// Tells a job log's reader where a task ran.
+pub(super) fn worker_name() -> String {
+    format!("{}:{}", gethostname::gethostname().display(), std::process::id())
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    // TINE_SPACE alone does not move a local farm to a server.
+    let is_url_typed = args.space.url != std::env::var("TINE_SPACE").ok();
+    ensure!(args.job.is_some() || !is_url_typed, "--space needs --job NAME");
+    let slots = slots_or_cores(args.jobs);
+    let runner = (!args.command.is_empty()).then(|| Runner::new(&args.command, slots, None));
+    let runner = runner.transpose()?;
+    let space = if args.job.is_some() { args.space.connect()? } else { Space::new() };
+    let job = CommandJob::new(&space, args.job.as_deref().unwrap_or("local"))
+        .retries(args.retries)
+        .deaths(args.deaths)
+        .window(if args.job.is_some() { REMOTE_WINDOW } else { LOCAL_WINDOW + slots });
+    if args.status {
+        return print_status(&job);
+    }
+    let stopper = space.clone();
+    interrupt::gently(move || stopper.close(), move || supervise(&args, &space, &job, runner))
+}
+
+fn supervise(args: &Args, space: &Space, job: &CommandJob, runner: Option<Runner>) -> Result<Exit> {
+    let recording = record(job, args.record.as_ref())?;
+    let resume = args.resume || args.resume_failed;
+    let log = args.joblog.as_deref().map(|path| JobLog::open(path, resume)).transpose()?;
+    let (log, finished) = log.unzip();
+    let (submitter, outcomes) = job.open()?;
+    let outcomes = if args.keep_order { outcomes.in_order() } else { outcomes };
+
+    if io::stdin().is_terminal() {
+        writeln!(io::stderr(), "tine: type one task to a line, and end with Ctrl-D")?;
+    }
+    let shows_progress = !args.quiet && io::stderr().is_terminal() && !io::stdin().is_terminal();
+    let source = Source {
+        null_separated: args.null,
+        finished: finished.unwrap_or_default(),
+        rerun_failed: args.resume_failed,
+        timeout: args.timeout,
+        // There can be no ETA until the end of the input has been seen.
+        read_ahead: if shows_progress { 100_000 } else { 256 },
+    };
+    let (feed, spill) = (Feed::start(source, submitter)?, Arc::<Spill>::default());
+    let runner = runner.map(|runner| runner.beside_supervisor(Arc::clone(&spill), args.halt));
+    let remote = args.job.as_ref().map(|_| job);
+    let collector =
+        Collector { remote, feed: &feed, spill: &spill, log, halt: args.halt, shows_progress };
+
+    let exit = thread::scope(|scope| {
+        let worker = runner.as_ref().map(|runner| {
+            let worker = job.worker().name(&worker_name()).slots(slots_or_cores(args.jobs));
+            let work = || worker.run(|task, context| runner.run(task, context));
+            scope.spawn(|| work().inspect_err(|_| space.close()))
+        });
+        let exit = collector.collect(outcomes);
+        space.close();
+        if let Some(worker) = worker {
+            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        }
+        exit
+    })?;
+    recording.map(Recording::finish).transpose()?;
+    Ok(exit)
+}
+
+/// Starts to record a job that has yet to be opened.
+pub(super) fn record<T, R>(
+    job: &farm::Job<T, R>,
+    path: Option<&PathBuf>,
+) -> Result<Option<Recording>> {
+    let Some(path) = path else { return Ok(None) };
+    let recorder = Recorder::builder().unobserved(farm::UNOBSERVED).create(path);
+    let recorder =
+        anyhow::Context::with_context(recorder, || format!("cannot write {}", path.display()))?;
+    Ok(Some(job.record(&recorder)?))
+}
+
+fn print_status(job: &CommandJob) -> Result<Exit> {
+    let status = job.status()?;
+    let state = match status.state {
+        State::Open => "open",
+        State::Closed => "closed",
+        State::Unsupervised => "its supervisor has died",
+        _ => "never opened",
+    };
+    let workers = match status.workers {
+        0 => "no workers".to_owned(),
+        workers => count(workers, "worker"),
+    };
+    let (waiting, running) = (count(status.waiting, "task"), status.running);
+    let uncollected = status.uncollected;
+    writeln!(
+        io::stdout(),
+        "{state}: {waiting} waiting, {running} running, {uncollected} uncollected, {workers}"
+    )?;
+    Ok(Exit::Success)
+}

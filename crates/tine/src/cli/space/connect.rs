@@ -1,0 +1,55 @@
+//! The flags by which a command finds its space.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anyhow::Context;
+use tine_runtime::server::ConnectOptions;
+use tine_runtime::space::Space;
+
+/// Room for a command's output, with its standard error beside it.
+const MAX_TUPLE_BYTES: usize = 40 << 20;
+
+#[derive(Clone, clap::Args)]
+pub(crate) struct SpaceArgs {
+    /// The server: `redis://[:PASSWORD@]HOST:PORT`, or `rediss://...` for TLS
+    #[arg(long = "space", value_name = "URL", env = "TINE_SPACE", hide_env_values = true)]
+    pub url: Option<String>,
+    /// Which of the server's spaces
+    #[arg(long, default_value = "default")]
+    pub name: String,
+    /// How long after this process dies what it held is offered to others
+    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = parse_time)]
+    pub lease: Duration,
+}
+
+impl SpaceArgs {
+    pub fn options(&self) -> anyhow::Result<ConnectOptions> {
+        let url = self.url.as_deref().context(
+            "name a server with --space URL or TINE_SPACE; `tine space serve --dir DIR` starts one",
+        )?;
+        let options = ConnectOptions::new(url).name(&self.name).lease(self.lease);
+        Ok(options.max_tuple_bytes(MAX_TUPLE_BYTES))
+    }
+
+    pub fn connect(&self) -> anyhow::Result<Space> {
+        open(&self.options()?)
+    }
+}
+
+/// Connects, and warns of what the server can lose.
+pub(crate) fn open(options: &ConnectOptions) -> anyhow::Result<Space> {
+    let space = options.connect()?;
+    if let Some(warning) = space.durability().warning() {
+        writeln!(io::stderr(), "warning: {warning}")?;
+    }
+    Ok(space)
+}
+
+/// `90s`, `1m30s`, `250ms`, or a number of seconds.
+pub(crate) fn parse_time(text: &str) -> Result<Duration, String> {
+    match text.parse::<f64>() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string()),
+        Err(_) => humantime::parse_duration(text).map_err(|error| error.to_string()),
+    }
+}
