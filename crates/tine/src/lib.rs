@@ -23,6 +23,7 @@
 
 mod check;
 mod conform;
+mod engine;
 mod explain;
 mod fairness;
 mod limits;
@@ -40,6 +41,7 @@ pub mod cli;
 
 pub use check::Check;
 pub use conform::{Conform, Conformance};
+pub use engine::Engine;
 pub use fairness::Fairness;
 pub use limits::Limits;
 pub use model::Model;

@@ -5,7 +5,7 @@ mod questions;
 mod target;
 
 use crate::report::{Kind, Note, Report};
-use crate::{Fairness, Limits, Model};
+use crate::{Engine, Fairness, Limits, Model};
 use asserts::Asserts;
 use questions::Questions;
 use target::Examiner;
@@ -28,6 +28,8 @@ pub struct Check {
     witnesses: Vec<String>,
     fairness: Vec<Fairness>,
     optional: Vec<String>,
+    engine: Engine,
+    unreduced: bool,
     limits: Limits,
 }
 
@@ -83,6 +85,15 @@ impl Check {
         self
     }
 
+    pub fn engine(self, engine: Engine) -> Check {
+        Check { engine, ..self }
+    }
+
+    /// Whether partial-order reduction may be used, as it is by default.
+    pub fn reduce(self, reduce: bool) -> Check {
+        Check { unreduced: !reduce, ..self }
+    }
+
     pub fn limits(self, limits: Limits) -> Check {
         Check { limits, ..self }
     }
@@ -103,7 +114,7 @@ impl Check {
             }
         };
         let questions = Questions::new(self, &compiled);
-        let settings = tine_check::Settings::new(watchdog.budget());
+        let settings = self.engine.settings(watchdog.budget()).with_reduction(!self.unreduced);
         let asserts = Asserts::new((model, &compiled), (self, &questions), settings, &mut report);
         let mut examiner = Examiner::new(model, &compiled, &questions, asserts, settings, report);
         selection.targets.iter().for_each(|target| examiner.examine(target));

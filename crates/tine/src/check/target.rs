@@ -50,8 +50,7 @@ impl<'a> Examiner<'a> {
         }
         if !self.questions.progress.is_empty() {
             let explainer = Explainer::new(&self.model.source, &target.name, &target.network);
-            let outcomes =
-                check_progress(&target.network, &self.questions.progress, self.settings.budget);
+            let outcomes = check_progress(&target.network, &self.questions.progress, self.settings);
             for (&property, outcome) in self.questions.progress.iter().zip(&outcomes) {
                 self.report.results.push(explainer.progress(progress_name(property), outcome));
             }

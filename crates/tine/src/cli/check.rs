@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::engine::EngineArg;
 use super::input::{Defines, Rejected};
 use super::limits::{LimitArgs, interruption, showing_progress};
 use super::{Exit, output};
@@ -43,6 +44,11 @@ pub(super) struct Args {
     optional: Vec<String>,
     #[arg(long, default_value = "text")]
     format: Format,
+    #[command(flatten)]
+    engine: EngineArg,
+    /// Use no partial-order reduction. With `--engine explicit`, every state is then visited
+    #[arg(long)]
+    no_reduce: bool,
     #[command(flatten)]
     limits: LimitArgs,
 }
@@ -106,7 +112,8 @@ enum Format {
 
 impl Args {
     fn check(&self) -> Check {
-        let check = self.targets.iter().fold(Check::new(), Check::target);
+        let check = Check::new().engine(self.engine.engine()).reduce(!self.no_reduce);
+        let check = self.targets.iter().fold(check, Check::target);
         let check =
             self.only.iter().flat_map(|only| only.kinds()).copied().fold(check, Check::only);
         let modes = self.fairness.iter().flat_map(|mode| mode.fairness()).copied();

@@ -3,6 +3,7 @@
 mod check;
 mod conform;
 mod demo;
+mod engine;
 mod example;
 mod exit;
 mod farm;

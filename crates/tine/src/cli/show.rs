@@ -6,6 +6,7 @@ use serde::Serialize;
 use tine_check::Settings;
 use tine_compile::Failure;
 
+use super::engine::EngineArg;
 use super::input::{Defines, Rejected};
 use super::limits::{LimitArgs, interruption, showing_progress};
 use super::{Exit, output};
@@ -26,6 +27,8 @@ pub(super) struct Args {
     defines: Defines,
     #[arg(long, default_value = "text")]
     format: Format,
+    #[command(flatten)]
+    engine: EngineArg,
     #[command(flatten)]
     limits: LimitArgs,
 }
@@ -52,7 +55,12 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     let mut faults = Report::default();
     let targets = match args.defines.open(&args.file) {
         Ok(model) => showing_progress(&limits, model.name(), || {
-            measure_all(&model, &args, Settings::new(limits.start().budget()), &mut faults)
+            measure_all(
+                &model,
+                &args,
+                args.engine.engine().settings(limits.start().budget()),
+                &mut faults,
+            )
         }),
         Err(Rejected(diagnostics)) => {
             faults.diagnose(diagnostics);
