@@ -29,5 +29,5 @@ pub use outcome::{Engine, Outcome, Run, Unknown, Verdict};
 pub use progress::{Starvation, check_progress_of};
 pub use safety::{Failure, Safety, SafetyQuery, check_safety};
 pub use strategy::{
-    Engines, Groundwork, Settings, Size, check_progress, count, prepare_liveness, reach,
+    Engines, Groundwork, Settings, Size, check_progress, count, prepare_choice, reach,
 };

@@ -26,7 +26,9 @@ pub fn never_occurring(network: &Network, sets: &[&[Label]], settings: Settings)
             Goal::Alarms(vec![Alarm { rules: rules(sets[set]), guard: Predicate::All(Vec::new()) }])
         };
         let goals: Vec<_> = doubtful.iter().map(goal).collect();
-        for (set, outcome) in doubtful.into_iter().zip(reach(network, &goals, settings)) {
+        for (set, outcome) in
+            doubtful.into_iter().zip(reach(network, &goals, settings.with_any_run()))
+        {
             never[set] = outcome.verdict.holds();
         }
     }

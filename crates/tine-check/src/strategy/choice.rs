@@ -1,39 +1,39 @@
-//! Liveness asserts: the race between building the product and judging them symbolically.
+//! A liveness assert: the race between building the product and judging it symbolically.
 
-use tine_logic::{Fairness, Formula};
-use tine_lts::{Budget, Limit, Network, Product, RuleId};
+use tine_logic::Formula;
+use tine_lts::{Budget, Limit, Network, Product};
 
 use super::Settings;
-use super::duel::duel;
-use crate::symbolic::{Questions, Space};
+use super::duel::{alone, race};
+use crate::symbolic::{Question, Space};
 use crate::{Counterexample, Outcome};
 
 pub enum Groundwork {
     /// For [`Liveness`](crate::Liveness), which can judge anything on it.
     Product(Product),
-    /// The outcome of each formula under `choice`.
-    Judged(Vec<Outcome<Counterexample>>),
+    Judged(Outcome<Counterexample>),
 }
 
-/// Builds the product, unless the symbolic engine can judge all that is asked, and does so first.
-pub fn prepare_liveness(
+/// Builds the product, unless the symbolic engine first judges the formula under `choice`, with no
+/// optional actions. `None` if that engine cannot be asked, and so only the product will do.
+pub fn prepare_choice(
     network: &Network,
-    formulas: &[&Formula],
-    (modes, optional): (&[Fairness], &[RuleId]),
+    formula: &Formula,
     settings: Settings,
-) -> Result<Groundwork, Limit> {
+) -> Option<Result<Groundwork, Limit>> {
+    if !settings.allows_symbolic(network) {
+        return None;
+    }
     let explicit = |budget: Budget| Product::of(network, budget).map(Groundwork::Product);
-    let may_ask =
-        modes == [Fairness::Choice] && optional.is_empty() && settings.allows_symbolic(network);
-    let Some(questions) = may_ask.then(|| Questions::new(network, formulas)).flatten() else {
-        return explicit(settings.budget);
-    };
-    let symbolic = |space: &mut Space| questions.judge(space).map(Groundwork::Judged);
-    let groundwork = duel(&questions.watched, settings, &explicit, &symbolic)?;
-    Ok(match &groundwork {
-        Groundwork::Judged(all) if all.iter().any(|each| settings.would_redo(network, each)) => {
-            explicit(settings.budget).unwrap_or(groundwork)
+    if let Some(small) = alone(network, settings, &explicit) {
+        return Some(small);
+    }
+    let question = Question::new(network, formula)?;
+    let symbolic = |space: &mut Space| question.judge(space).map(Groundwork::Judged);
+    Some(match race(&question.watched, settings, &explicit, &symbolic) {
+        Ok(Groundwork::Judged(outcome)) if settings.would_redo(network, &outcome) => {
+            Ok(explicit(settings.budget).unwrap_or(Groundwork::Judged(outcome)))
         }
-        _ => groundwork,
+        other => other,
     })
 }

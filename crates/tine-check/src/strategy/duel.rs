@@ -21,13 +21,28 @@ pub(super) fn duel<T: Send>(
     if !settings.allows_symbolic(network) {
         return explicit(settings.budget);
     }
+    alone(network, settings, explicit)
+        .unwrap_or_else(|| race(network, settings, explicit, symbolic))
+}
+
+/// The breadth-first search's head start, if that is enough.
+pub(super) fn alone<T>(
+    network: &Network,
+    settings: Settings,
+    explicit: Explicit<T>,
+) -> Option<Result<T, Limit>> {
+    let cap = Cap::new(settings.head_start(network), settings.budget);
+    let answer = (!settings.is_only_symbolic(network)).then(|| explicit(cap.budget()));
+    answer.filter(|answer| !matches!(answer, Err(Limit::Size(_) | Limit::Memory)))
+}
+
+pub(super) fn race<T: Send>(
+    network: &Network,
+    settings: Settings,
+    explicit: Explicit<T>,
+    symbolic: Symbolic<T>,
+) -> Result<T, Limit> {
     let with_search = !settings.is_only_symbolic(network);
-    if with_search {
-        match explicit(Cap::new(settings.head_start(network), settings.budget).budget()) {
-            Err(Limit::Size(_) | Limit::Memory) => {}
-            answer => return answer,
-        }
-    }
     let (race, shared) = (Race::new(network, settings.budget), Shared::new(network));
     let answer = Mutex::new(None);
     let win = |found| {

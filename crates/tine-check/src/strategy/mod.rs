@@ -14,7 +14,7 @@ use num_bigint::BigUint;
 use tine_logic::Progress;
 use tine_lts::{Budget, Limit, Network, Product, Search};
 
-pub use self::choice::{Groundwork, prepare_liveness};
+pub use self::choice::{Groundwork, prepare_choice};
 pub use self::reach::reach;
 use crate::symbolic::Space;
 use crate::{Engine, Outcome, Starvation, Verdict, check_progress_of};
@@ -54,6 +54,11 @@ impl<'a> Settings<'a> {
 
     pub fn with_reduction(self, reduce: bool) -> Self {
         Settings { reduce, ..self }
+    }
+
+    /// For a caller that wants verdicts, and will show no run.
+    pub(crate) fn with_any_run(self) -> Self {
+        Settings { patience: 0, ..self }
     }
 
     fn allows_symbolic(&self, network: &Network) -> bool {

@@ -18,50 +18,42 @@ use crate::{Counterexample, Engine, Lasso, Observers, Outcome, Unknown, Verdict,
 /// One observer follows no more fluents than this, as it has a state for each combination.
 const MOST_FLUENTS: usize = 8;
 
-/// Formulas, made ready to be put to the space of [`Self::watched`].
-pub(crate) struct Questions<'a> {
+/// A formula, made ready to be put to the space of [`Self::watched`].
+pub(crate) struct Question<'a> {
     network: &'a Network,
     /// The network with observers.
     pub watched: Network,
-    /// For each formula and each of its conjuncts, the terminal sets that break it.
-    breaches: Vec<Vec<(Conjunct, Fate)>>,
+    /// For each conjunct, the terminal sets that break it.
+    breaches: Vec<(Conjunct, Fate)>,
 }
 
-impl<'a> Questions<'a> {
-    /// `None` if some formula is not of a shape that can be asked.
-    pub fn new(network: &'a Network, formulas: &[&Formula]) -> Option<Self> {
+impl<'a> Question<'a> {
+    /// `None` if the formula is not of a shape that can be asked.
+    pub fn new(network: &'a Network, formula: &Formula) -> Option<Self> {
         let mut observers = Observers::new(network.clone());
-        let mut breach = |conjunct: Conjunct| {
+        let breach = |conjunct: Conjunct| {
             let cases = Case::all_of(&!conjunct.formula.clone()).ok()?;
             let fates = cases.iter().map(|case| fate_of(case, &mut observers));
             Some((conjunct, Fate::Any(fates.collect::<Option<_>>()?)))
         };
-        let breaches =
-            formulas.iter().map(|each| each.conjuncts().into_iter().map(&mut breach).collect());
-        let breaches = breaches.collect::<Option<_>>()?;
-        Some(Questions { network, watched: observers.network, breaches })
+        let breaches = formula.conjuncts().into_iter().map(breach).collect::<Option<_>>()?;
+        Some(Question { network, watched: observers.network, breaches })
     }
 
-    /// One outcome for each formula.
-    pub fn judge(&self, space: &mut Space) -> Result<Vec<Outcome<Counterexample>>, Limit> {
+    pub fn judge(&self, space: &mut Space) -> Result<Outcome<Counterexample>, Limit> {
         let states = space.states()?;
         let mut endings = Endings::new(space)?;
-        let mut verdict = |breaches: &[(Conjunct, Fate)]| -> Result<_, Limit> {
-            for (conjunct, fate) in breaches {
-                if let Some(lasso) = endings.find(fate)? {
-                    return Ok(Verdict::Violated(self.counterexample(conjunct.clone(), lasso)));
-                }
-            }
-            Ok(match endings.error_is_reachable {
-                true => Verdict::Unknown(Unknown::ErrorIsReachable),
-                false => Verdict::Holds,
-            })
+        let mut verdict = match endings.error_is_reachable {
+            true => Verdict::Unknown(Unknown::ErrorIsReachable),
+            false => Verdict::Holds,
         };
-        let outcomes = self.breaches.iter().map(|breaches| {
-            let (verdict, states) = (verdict(breaches)?, states.clone());
-            Ok(Outcome { verdict, engine: Engine::Symbolic, states, transitions: None })
-        });
-        outcomes.collect()
+        for (conjunct, fate) in &self.breaches {
+            if let Some(lasso) = endings.find(fate)? {
+                verdict = Verdict::Violated(self.counterexample(conjunct.clone(), lasso));
+                break;
+            }
+        }
+        Ok(Outcome { verdict, engine: Engine::Symbolic, states, transitions: None })
     }
 
     fn counterexample(&self, conjunct: Conjunct, lasso: terminal::Lasso) -> Counterexample {

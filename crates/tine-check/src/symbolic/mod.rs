@@ -23,7 +23,7 @@ use tine_lts::{Budget, ComponentId, Limit, StateId, Step};
 
 use self::chains::{Chain, Chains, Table};
 use self::forest::{Forest, Node, Operation};
-pub(crate) use self::liveness::Questions;
+pub(crate) use self::liveness::Question;
 pub(crate) use self::order::{MOST_ORDERS, orders};
 use self::retrace::Retrace;
 use self::saturate::{Halt, Open, Saturation};

@@ -4,7 +4,7 @@ use tine_logic::generate::Generator;
 use tine_logic::{Fairness, Progress};
 use tine_lts::{Budget, Goal, Product, generate, plain};
 
-use super::{Questions, Space, orders};
+use super::{Question, Space, orders};
 use crate::hunt::shorten;
 use crate::wiring::Wiring;
 use crate::{Liveness, Verdict, check_progress_of, families};
@@ -171,26 +171,23 @@ fn judges_liveness_under_choice_as_the_explicit_engine_does() {
         let rng = &mut Rng::with_seed(seed);
         let shape = generate::Shape { priority: false, errors: rng.bool(), ..Default::default() };
         let network = generate::network(rng, shape);
-        let mut generator = Generator::new(rng, shape.labels);
-        let formulas = [generator.common(0), generator.common(1)];
-        let Some(questions) = Questions::new(&network, &formulas.each_ref()) else { continue };
+        let formula = Generator::new(rng, shape.labels).common(seed as u32 % 2);
+        let Some(question) = Question::new(&network, &formula) else { continue };
         let product = Product::of(&network, Budget::UNLIMITED).unwrap();
         let explicit = Liveness::new(&network, &product, &[], Budget::UNLIMITED);
-        let wiring = Wiring::new(&questions.watched);
+        let right = explicit.judge(&formula, &[Fairness::Choice]).remove(0);
+        let wiring = Wiring::new(&question.watched);
         // It checks each of its lassos against the definitions.
-        let outcomes = questions.judge(&mut explored(&wiring, rng)).unwrap();
-        for (formula, outcome) in formulas.iter().zip(outcomes) {
-            let right = explicit.judge(formula, &[Fairness::Choice]).remove(0);
-            match (outcome.verdict, right.verdict) {
-                (Verdict::Holds, Verdict::Holds) => verdicts[0] += 1,
-                (Verdict::Unknown(_), Verdict::Unknown(_)) => verdicts[1] += 1,
-                (Verdict::Violated(found), Verdict::Violated(right)) => {
-                    assert_eq!(found.conjunct, right.conjunct, "seed {seed}");
-                    verdicts[2] += 1;
-                }
-                differing => panic!("seed {seed}: {differing:?}"),
+        let outcome = question.judge(&mut explored(&wiring, rng)).unwrap();
+        match (outcome.verdict, right.verdict) {
+            (Verdict::Holds, Verdict::Holds) => verdicts[0] += 1,
+            (Verdict::Unknown(_), Verdict::Unknown(_)) => verdicts[1] += 1,
+            (Verdict::Violated(found), Verdict::Violated(right)) => {
+                assert_eq!(found.conjunct, right.conjunct, "seed {seed}");
+                verdicts[2] += 1;
             }
+            differing => panic!("seed {seed}: {differing:?}"),
         }
     }
-    assert!(verdicts.iter().all(|&count| count > 200), "{verdicts:?}");
+    assert!(verdicts.iter().all(|&count| count > 100), "{verdicts:?}");
 }

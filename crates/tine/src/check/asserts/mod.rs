@@ -7,7 +7,10 @@ use std::cell::OnceCell;
 
 use assumptions::Optional;
 use itertools::Itertools;
-use tine_check::{Liveness, Outcome, Settings, Verdict, check_safety_assert, never_occurring};
+use tine_check::{
+    Groundwork, Liveness, Outcome, Settings, Verdict, check_safety_assert, never_occurring,
+    prepare_choice,
+};
 use tine_compile::{Assert, Target};
 use tine_logic::Fairness;
 use tine_lts::{Label, Limit, Product, RuleId};
@@ -209,11 +212,23 @@ impl Inquiry<'_> {
     }
 
     fn liveness(&self, assert: &Assert, modes: &[Fairness]) -> Result<Vec<Finding>, Limit> {
-        let judge = self.judge()?;
-        let outcomes = judge.judge(&assert.formula, modes);
-        let explain = |(&mode, outcome)| {
+        let explain = |(&mode, outcome): (&Fairness, &_)| {
             self.explainer.liveness_assert(&assert.name, (mode, self.optional), outcome)
         };
+        let has_product = self.product.get().is_some_and(Result::is_ok);
+        if modes == [Fairness::Choice] && self.optional.is_empty() && !has_product {
+            match prepare_choice(self.explainer.network, &assert.formula, self.settings)
+                .transpose()?
+            {
+                Some(Groundwork::Judged(outcome)) => {
+                    return Ok(vec![explain((&modes[0], &outcome))]);
+                }
+                Some(Groundwork::Product(product)) => drop(self.product.set(Ok(product))),
+                None => {}
+            }
+        }
+        let judge = self.judge()?;
+        let outcomes = judge.judge(&assert.formula, modes);
         let mut findings: Vec<_> = modes.iter().zip(&outcomes).map(explain).collect();
         if let [only] = &mut findings[..]
             && judge.is_cheap(&assert.formula)
