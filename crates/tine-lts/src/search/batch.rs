@@ -86,19 +86,40 @@ impl Batch {
     }
 }
 
+/// Up to this many shards, a pass for each without branches beats one pass that scatters.
+const FEW_SHARDS: usize = 4;
+
 #[inline(always)]
 fn deal(successors: &[u64], width: usize, lists: &mut [Buffer<Probe>]) {
-    let probes = successors
-        .chunks_exact(width)
-        .zip(0..)
-        .map(|(state, index)| Probe { hash: hash(state), index });
-    if let [only] = lists {
-        only.refill(successors.len() / width)
-            .iter_mut()
-            .zip(probes)
-            .for_each(|(place, probe)| *place = probe);
-    } else {
-        lists.iter_mut().for_each(Buffer::clear);
-        probes.for_each(|probe| lists[owner(probe.hash, lists.len())].push(probe));
+    let shards = lists.len();
+    let (first, others) = lists.split_first_mut().expect("there is a shard");
+    let all = first.refill(successors.len() / width);
+    for (index, (probe, state)) in all.iter_mut().zip(successors.chunks_exact(width)).enumerate() {
+        *probe = Probe { hash: hash(state), index: index as u32 };
     }
+    if shards == 1 {
+        return;
+    }
+    for (shard, list) in (1..).zip(&mut *others) {
+        list.clear();
+        if shards <= FEW_SHARDS {
+            let (room, mut kept) = (list.room(all.len()), 0);
+            for probe in &*all {
+                room[kept] = *probe;
+                kept += usize::from(owner(probe.hash, shards) == shard);
+            }
+            list.keep(kept);
+        }
+    }
+    let mut kept = 0;
+    for at in 0..all.len() {
+        let (probe, shard) = (all[at], owner(all[at].hash, shards));
+        if shards > FEW_SHARDS && shard > 0 {
+            others[shard - 1].push(probe);
+        }
+        all[kept] = probe;
+        kept += usize::from(shard == 0);
+    }
+    first.clear();
+    first.keep(kept);
 }

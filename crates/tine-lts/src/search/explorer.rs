@@ -53,6 +53,8 @@ pub(super) struct Explorer<'a> {
     /// How many states have been expanded.
     pub expanded: usize,
     level: Range<usize>,
+    /// This level is narrower than the last, so the end may be near.
+    is_narrowing: bool,
     /// The sleep sets of this level and of the next.
     sleep: [Pages<u64>; 2],
     batches: Vec<Batch>,
@@ -88,6 +90,7 @@ impl<'a> Explorer<'a> {
             ends: 0,
             expanded: 0,
             level: 0..1,
+            is_narrowing: false,
             sleep,
             batches: Vec::new(),
             batch_size: 1,
@@ -146,6 +149,7 @@ impl<'a> Explorer<'a> {
         self.insert(crew, count)?;
         self.commit(crew, count)?;
         if self.expanded == self.level.end {
+            self.is_narrowing = self.log.len - self.expanded < self.level.len();
             self.level = self.expanded..self.log.len;
             self.sleep.swap(0, 1);
         }
@@ -156,7 +160,8 @@ impl<'a> Explorer<'a> {
     /// Cuts the head of the queue into batches, and says how many.
     fn plan_batches(&mut self, crew: Crew, end: usize) -> usize {
         let most = if crew.hands() == 1 { 1 } else { crew.hands() * BATCHES_PER_THREAD };
-        let count = (end - self.expanded).div_ceil(self.batch_size).min(most);
+        let needed = (end - self.expanded).div_ceil(self.batch_size);
+        let count = needed.next_multiple_of(crew.hands()).min(most).min(end - self.expanded);
         let end = end.min(self.expanded + count * self.batch_size);
         if self.batches.len() < count {
             self.batches.resize_with(count, Batch::default);
@@ -193,10 +198,12 @@ impl<'a> Explorer<'a> {
         let incoming: usize = batches.iter().map(|batch| batch.expansion.origins.len()).sum();
         // All shards grow in the same round, so that no thread waits for another's turn.
         let share = (self.log.len + incoming) / self.log.shards.len();
+        // Near the end a crowded table costs less than one more doubling.
+        let wanted = if self.is_narrowing { share * 10 / 9 } else { share * 5 / 4 };
         let slots = |number: usize, shard: &Shard| {
             let own =
                 shard.len + batches.iter().map(|batch| batch.probes[number].len()).sum::<usize>();
-            (share * 5 / 4).max(own * 9 / 8 + 8).next_power_of_two()
+            wanted.max(own * 16 / 15 + 8).next_power_of_two()
         };
         let shards = &mut self.log.shards[..];
         let growth = |(number, shard): (usize, &Shard)| {

@@ -10,11 +10,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::columns::Columns;
+use super::columns::{Column, Columns};
 use super::layout::{Field, Layout};
 use super::sleep::mask_words;
 use super::stepper::{Expansion, Firing, Origin, Prepared, Remark, Successors};
-use crate::{ActionId, Budget, ComponentId, Graph, Limit, Network, Part, RuleId, StateId};
+use crate::{ActionId, Budget, ComponentId, Edge, Graph, Limit, Network, Part, RuleId, StateId};
 
 /// Rules beyond this many kinds share their classes in the sleep sets.
 const MOST_CLASSES: usize = 256;
@@ -39,6 +39,7 @@ pub(super) struct Sparse {
     events: Vec<Event>,
     participants: Vec<Participant>,
     targets: Vec<u32>,
+    graphs: Vec<Arc<Graph>>,
 }
 
 struct Driver {
@@ -64,27 +65,22 @@ struct Event {
 
 struct Participant {
     field: Field,
-    /// Where its targets begin, if it has a table.
-    table: Option<u32>,
+    lookup: Lookup,
     action: ActionId,
     component: ComponentId,
-    graph: Arc<Graph>,
 }
 
-impl Participant {
-    /// Its one target, or [`REFUSES`] or [`INTRICATE`].
-    #[inline(always)]
-    fn target(&self, state: &[u64], targets: &[u32]) -> u32 {
-        let local = self.field.of(state);
-        match self.table {
-            Some(table) => targets[table as usize + local],
-            None => match self.graph.edges_on(StateId(local as u32), self.action) {
-                [] => REFUSES,
-                [only] => only.target.0,
-                _ => INTRICATE,
-            },
-        }
-    }
+/// How a participant's target is found.
+#[derive(Clone, Copy)]
+enum Lookup {
+    /// One state alone offers the action.
+    Only {
+        source: u32,
+        target: u32,
+    },
+    /// Where its targets begin.
+    Table(u32),
+    Search,
 }
 
 fn sole_target(row: &[(StateId, StateId)]) -> u32 {
@@ -111,28 +107,23 @@ impl Sparse {
             events: Vec::new(),
             participants: Vec::new(),
             targets: Vec::new(),
+            graphs: network.components.iter().map(|each| each.graph.clone()).collect(),
         };
-        let mut tables = HashMap::default();
+        let mut lookups = HashMap::default();
         for (kind, plans) in plans.chunk_by(|a, b| a.kind() == b.kind()).enumerate() {
             for plan in plans {
                 let start = sparse.participants.len() as u32;
                 let others =
                     network.rule(plan.rule).parts.iter().filter(|&&part| part != plan.driver);
                 for &part in std::iter::once(&plan.driver).chain(others) {
-                    let graph = network.components[part.component.index()].graph.clone();
-                    let table = (part != plan.driver).then(|| {
-                        let add = || sparse.add_table(&graph, columns, part);
-                        *tables.entry(columns.key(part)).or_insert_with(add)
-                    });
-                    let (field, table) = (layout.field(part.component), table.flatten());
                     let Part { component, action } = part;
-                    sparse.participants.push(Participant {
-                        field,
-                        table,
-                        action,
-                        component,
-                        graph,
-                    });
+                    let add = || sparse.lookup(network.graph(component), columns.get(part));
+                    let lookup = match part == plan.driver {
+                        true => Lookup::Search,
+                        false => *lookups.entry(columns.key(part)).or_insert_with(add),
+                    };
+                    let field = layout.field(component);
+                    sparse.participants.push(Participant { field, lookup, action, component });
                 }
                 sparse.events.push(Event {
                     rule: plan.rule,
@@ -161,16 +152,40 @@ impl Sparse {
         Ok(Prepared { events, sleep_words: sparse.sleep_words, successors: Box::new(sparse) })
     }
 
-    fn add_table(&mut self, graph: &Graph, columns: &Columns, part: Part) -> Option<u32> {
+    fn lookup(&mut self, graph: &Graph, column: &Column) -> Lookup {
+        if let Ok(row) = column.rows().exactly_one() {
+            return Lookup::Only { source: row[0].0.0, target: sole_target(row) };
+        }
         let table = self.targets.len();
         if graph.state_count() > MOST_ENTRIES / 256 || table > MOST_ENTRIES {
-            return None;
+            return Lookup::Search;
         }
         self.targets.resize(table + graph.state_count(), REFUSES);
-        for row in columns.get(part).rows() {
+        for row in column.rows() {
             self.targets[table + row[0].0.index()] = sole_target(row);
         }
-        Some(table as u32)
+        Lookup::Table(table as u32)
+    }
+
+    /// A participant's one target, or [`REFUSES`] or [`INTRICATE`].
+    #[inline(always)]
+    fn target(&self, participant: &Participant, state: &[u64]) -> u32 {
+        let local = participant.field.of(state);
+        match participant.lookup {
+            Lookup::Only { source, target } if local == source as usize => target,
+            Lookup::Only { .. } => REFUSES,
+            Lookup::Table(table) => self.targets[table as usize + local],
+            Lookup::Search => match self.edges(participant, state) {
+                [] => REFUSES,
+                [only] => only.target.0,
+                _ => INTRICATE,
+            },
+        }
+    }
+
+    fn edges(&self, participant: &Participant, state: &[u64]) -> &[Edge] {
+        let local = StateId(participant.field.of(state) as u32);
+        self.graphs[participant.component.index()].edges_on(local, participant.action)
     }
 
     fn add_driver(
@@ -225,7 +240,7 @@ impl Sparse {
                 let others = &self.participants[start as usize + 1..end as usize];
                 let mut intricate = offer.target == INTRICATE;
                 for other in others {
-                    match other.target(state, &self.targets) {
+                    match self.target(other, state) {
                         REFUSES => continue 'offers,
                         target => intricate |= target == INTRICATE,
                     }
@@ -241,11 +256,14 @@ impl Sparse {
                 }
                 if !parent.lets_sleep(event.class) {
                     let successor = into.successors.room(self.width);
-                    successor.copy_from_slice(state);
+                    match successor {
+                        [word] => *word = state[0],
+                        _ => successor.copy_from_slice(state),
+                    }
                     let mut moved = driver.field.of(state) != offer.target as usize;
                     driver.field.set(successor, offer.target);
                     for other in others {
-                        let target = other.target(state, &self.targets);
+                        let target = self.target(other, state);
                         moved |= other.field.of(state) != target as usize;
                         other.field.set(successor, target);
                     }
@@ -270,19 +288,18 @@ impl Sparse {
         let event = &self.events[number as usize];
         let Range { start, end } = event.participants;
         let participants = &self.participants[start as usize..end as usize];
-        let edges = |participant: &'_ Participant| {
-            let local = StateId(participant.field.of(parent.state) as u32);
-            let edges = participant.graph.edges_on(local, participant.action);
-            let fails = edges[edges.len() - 1].target.is_error();
-            (edges.len() - usize::from(fails), fails)
+        // ERROR, if it is among a participant's edges, is the last.
+        let choices = |participant| match self.edges(participant, parent.state) {
+            [choices @ .., last] if last.target.is_error() => (choices, true),
+            choices => (choices, false),
         };
         let mut outcomes = 1usize;
         for participant in participants {
-            let (choices, fails) = edges(participant);
+            let (choices, fails) = choices(participant);
             if fails {
                 into.remarks.push((parent.index, Remark::Fails(event.rule, participant.component)));
             }
-            outcomes = outcomes.saturating_mul(choices);
+            outcomes = outcomes.saturating_mul(choices.len());
         }
         if outcomes > MOST_OUTCOME_WORDS / self.width {
             let most = MOST_OUTCOME_WORDS / self.width;
@@ -302,9 +319,7 @@ impl Sparse {
         // The outcomes are counted in a mixed radix, with a digit for each participant.
         let mut period = outcomes;
         for participant in participants {
-            let local = StateId(participant.field.of(parent.state) as u32);
-            let choices =
-                &participant.graph.edges_on(local, participant.action)[..edges(participant).0];
+            let (choices, _) = choices(participant);
             period /= choices.len();
             for (run, edge) in
                 successors.chunks_exact_mut(period * self.width).zip(choices.iter().cycle())
