@@ -12,6 +12,7 @@ tine_syntax::codes! {
     EXPANSION_LIMIT = "expansion-limit",
     FLUENT_OVERLAP = "fluent-overlap",
     HIDDEN_PARAMETER = "hidden-parameter",
+    LOST_PARTNER = "lost-partner",
     NOT_A_NUMBER = "not-a-number",
     NOT_ONE_LABEL = "not-one-label",
     NONDETERMINISTIC_PROPERTY = "nondeterministic-property",
@@ -21,4 +22,5 @@ tine_syntax::codes! {
     STEP_WITHOUT_END = "step-without-end",
     UNDEFINED_LOCAL = "undefined-local",
     UNKNOWN_NAME = "unknown-name",
+    UNMATCHED_ACTION = "unmatched-action",
 }

@@ -10,7 +10,7 @@ use tine_syntax::{Code, Diagnostic, Span, with_stack};
 
 use crate::declare::Program;
 use crate::evaluate::Evaluator;
-use crate::failure::{Failure, Fault, Outcome};
+use crate::failure::{Failure, Fault, Outcome, arrange};
 use crate::names::{IndexMap, Value};
 use crate::places::Places;
 use crate::program::{Content, Frame, Reference, Unit, UnitId};
@@ -170,10 +170,10 @@ impl<'m> Compiler<'m> {
             }
             Err(_) => None,
         };
-        self.diagnostics.sort_by_key(|diagnostic| diagnostic.primary.span.start);
+        let diagnostics = arrange(self.diagnostics);
         match value {
-            Some(value) if self.faults == 0 => Ok((value, self.diagnostics)),
-            _ => Err(Failure::Model(self.diagnostics)),
+            Some(value) if self.faults == 0 => Ok((value, diagnostics)),
+            _ => Err(Failure::Model(diagnostics)),
         }
     }
 

@@ -168,6 +168,9 @@ impl<'m> Compiler<'m> {
         frame: &mut Frame,
         into: &mut Operands,
     ) -> Outcome {
+        if let (Body::Reference(_), Some(copies)) = (body, labels.fixed_size()) {
+            limits::COMPONENTS.check(copies, &labels.span)?;
+        }
         let mut cursor = Cursor::default();
         while cursor.advance(labels, &mut self.evaluator, frame)? {
             let label = self.evaluator.names.words.dotted(cursor.path());

@@ -446,7 +446,10 @@ impl<'m> Expander<'_, 'm> {
     fn guarded(&mut self, branch: &'m Branch, cursor: &mut Cursor) -> Outcome {
         match &branch.guard {
             Some(guard) if self.compiler.evaluator.number(guard, &mut self.frame)? == 0 => Ok(()),
-            _ => self.transitions(branch, 0, cursor),
+            _ => {
+                limits::STATES.check(branch.least_states, &branch.span)?;
+                self.transitions(branch, 0, cursor)
+            }
         }
     }
 

@@ -3,7 +3,9 @@
 use std::fmt;
 
 use tine_lts::Limit;
-use tine_syntax::Diagnostic;
+use tine_syntax::{Diagnostic, Remark};
+
+use crate::codes;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
@@ -71,6 +73,37 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let distance = |other: &'a str| (strsim::osa_distance(&lower, &other.to_lowercase()), other);
     let best = candidates.into_iter().filter(close).map(distance).min();
     best.filter(|&(distance, _)| distance <= allowed && distance < name.len()).map(|best| best.1)
+}
+
+/// Sorts by position, and makes one error of all the uses of one unknown name.
+pub(crate) fn arrange(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    const MOST_REMARKS: usize = 5;
+    diagnostics.sort_by_key(|diagnostic| diagnostic.primary.span.start);
+    let mut arranged: Vec<Diagnostic> = Vec::new();
+    let mut unknown = foldhash::HashMap::default();
+    for diagnostic in diagnostics {
+        let first = match diagnostic.code {
+            codes::UNKNOWN_NAME => {
+                *unknown.entry(diagnostic.message.clone()).or_insert(arranged.len())
+            }
+            _ => arranged.len(),
+        };
+        match arranged.get_mut(first) {
+            None => arranged.push(diagnostic),
+            Some(first) => {
+                if let (Some(repair), Some(more)) = (&mut first.repair, diagnostic.repair) {
+                    repair
+                        .edits
+                        .extend(more.edits.into_iter().filter(|_| more.title == repair.title));
+                }
+                if first.secondary.len() < MOST_REMARKS {
+                    let text = "used here too".to_owned();
+                    first.secondary.push(Remark { text, ..diagnostic.primary });
+                }
+            }
+        }
+    }
+    arranged
 }
 
 /// `1 argument`, `2 arguments`.

@@ -20,6 +20,7 @@ mod places;
 mod program;
 mod renaming;
 mod select;
+mod spelling;
 
 pub use failure::{Failure, nearest};
 pub use model::{Assert, Definition, DefinitionKind, Link, Menu, Model, Target};

@@ -10,10 +10,11 @@ use tine_syntax::{Diagnostic, Fragment, Parse, Span};
 
 use crate::compiler::Compiler;
 use crate::declare::{self, Program};
-use crate::failure::{Failure, Fault, Outcome};
+use crate::failure::{Failure, Fault, Outcome, arrange};
 use crate::names::{IndexMap, Names, Segment, Value};
 use crate::program::{Content, Frame, Modifiers};
 use crate::select::DEFAULT;
+use crate::spelling::Suspects;
 
 #[derive(Debug)]
 pub struct Model {
@@ -22,6 +23,7 @@ pub struct Model {
     pub(crate) overrides: IndexMap<String, Value>,
     /// What is wrong with the overrides.
     misuse: Option<String>,
+    suspects: Suspects,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -154,8 +156,14 @@ impl Model {
         }
         let program = declare::read(&parse.root(), names, &values, import);
         let all = parse.diagnostics.iter().chain(&program.errors).chain(&program.notes.warnings);
-        let diagnostics = all.cloned().sorted_by_key(|it| it.primary.span.start).collect();
-        Model { parse, program, overrides: values, misuse, diagnostics }
+        let mut diagnostics: Vec<_> = all.cloned().collect();
+        let mut suspects = Suspects::default();
+        if !diagnostics.iter().any(Diagnostic::is_error) {
+            suspects = Suspects::of(&parse.root());
+            diagnostics.extend(suspects.unmatched());
+        }
+        let diagnostics = arrange(diagnostics);
+        Model { parse, program, overrides: values, misuse, diagnostics, suspects }
     }
 
     /// A file with no overrides, that can import nothing.
@@ -273,7 +281,8 @@ impl Model {
             }
         };
         match compiler.conclude(outcome)? {
-            (Some(network), warnings) => {
+            (Some(network), mut warnings) => {
+                warnings.extend(self.suspects.unpartnered(&network));
                 Ok(Target { name, span: unit.span.clone(), network, warnings, modifiers })
             }
             (None, _) => Err(Failure::Usage(format!(

@@ -40,6 +40,28 @@ pub(crate) struct Pattern {
     pub scope: usize,
 }
 
+impl Pattern {
+    /// How many labels it stands for, if that is plain without evaluating it.
+    pub fn fixed_size(&self) -> Option<usize> {
+        let constant = |bound: &Expression| match bound.operations[..] {
+            [Operation::Value(Value::Number(number))] => Some(number),
+            _ => None,
+        };
+        let between =
+            |low: i32, high: i32| usize::try_from(i64::from(high) - i64::from(low) + 1).ok();
+        self.parts.iter().try_fold(1usize, |product, part| {
+            let size = match &part.values {
+                Values::Word(_) | Values::One(_) => 1,
+                Values::Range(low, high) => between(*low, *high)?,
+                Values::Between(low, high) => between(constant(low)?, constant(high)?)?,
+                Values::Set(Set::Named(Ok(members))) => members.len(),
+                _ => return None,
+            };
+            Some(product.saturating_mul(size))
+        })
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Part {
     pub values: Values,
@@ -184,6 +206,8 @@ pub(crate) struct Branch {
     /// At least one.
     pub actions: Vec<Pattern>,
     pub then: Local,
+    /// It makes at least this many states, by which a huge one is refused at once.
+    pub least_states: usize,
     pub span: Span,
 }
 

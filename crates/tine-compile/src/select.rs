@@ -35,9 +35,9 @@ impl Model {
         for target in &mut selection.targets {
             let (name, calls) = self.target_calls(target, &mut compiler)?;
             if !name.contains('(') {
-                *target = name;
                 units.extend(calls.iter().map(|call| call.unit));
             }
+            *target = name;
         }
         self.check_overrides(Some(&units))?;
         selection.targets = selection.targets.into_iter().unique().collect();

@@ -134,7 +134,9 @@ fn unusual(rest: &str, start: u32) -> Found {
             length += closer.map_or(0, char::len_utf8);
             meant = format!("\"{inside}\"");
         }
-        let message = format!("{} is not FSP, though it looks like it", describe(first));
+        let noun =
+            lookalike_noun(if lookalike(first).as_deref() == Some("-") { "-" } else { &meant });
+        let message = format!("FSP does not use {noun}{}", describe(first));
         let fault = Diagnostic::error(codes::TYPOGRAPHIC_CHARACTER, span(length), message)
             .replace(format!("write `{meant}`"), &meant);
         let kind = Kind::lexer(&meant).next().and_then(Result::ok).unwrap_or(Kind::Stray);
@@ -154,6 +156,15 @@ fn unusual(rest: &str, start: u32) -> Found {
         _ => fault.replace("remove it", ""),
     };
     (Kind::Stray, length, Some(fault))
+}
+
+fn lookalike_noun(meant: &str) -> &'static str {
+    match meant {
+        "-" => "the typographic dash ",
+        "->" | "<->" => "the typographic arrow ",
+        _ if meant.starts_with(['\'', '"']) => "the typographic quote ",
+        _ => "the symbol ",
+    }
 }
 
 /// What slides, word processors and wide keyboards put in place of FSP's symbols.

@@ -5,6 +5,7 @@
 
 pub mod codes;
 mod diagnostic;
+mod format;
 mod kind;
 mod lexer;
 mod lines;
@@ -12,6 +13,7 @@ mod parser;
 mod tree;
 
 pub use diagnostic::{Code, Diagnostic, Edit, Remark, Repair, Severity, Span};
+pub use format::format;
 pub use kind::Kind;
 pub use lexer::integer_value;
 pub use lines::{LineIndex, Position};

@@ -6,7 +6,7 @@ use std::path::Path;
 use tine_syntax::{LineIndex, Position};
 
 /// The largest model that is read.
-const MOST_MODEL_BYTES: u64 = 64 << 20;
+pub(crate) const MOST_MODEL_BYTES: u64 = 64 << 20;
 /// The largest `.aut` file that is imported.
 const MOST_IMPORT_BYTES: u64 = 2 << 30;
 
@@ -46,11 +46,15 @@ pub(crate) fn read_import(path: &Path) -> io::Result<String> {
 
 /// A byte-order mark is obeyed. Bytes that are not UTF-8 are replaced, which suits a comment.
 fn read_text(from: impl Read, most: u64) -> io::Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&read_bytes(from, most)?).0.into_owned())
+}
+
+pub(crate) fn read_bytes(from: impl Read, most: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if from.take(most + 1).read_to_end(&mut bytes)? as u64 > most {
         return Err(too_large(most));
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(bytes)
 }
 
 fn too_large(most: u64) -> io::Error {

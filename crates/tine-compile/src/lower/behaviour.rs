@@ -7,7 +7,7 @@ use super::{Lowerer, Parts};
 use crate::failure::Outcome;
 use crate::program::{
     Body, Branch, Choice, Composite, Conditional, Local, LocalDefinition, LocalReference,
-    Modifiers, Process, UnitId,
+    Modifiers, Pattern, Process, UnitId,
 };
 
 fn modifiers(parts: &mut Parts) -> Modifiers {
@@ -120,7 +120,9 @@ impl Lowerer<'_> {
             actions.push(self.pattern(&action));
             parts.eat(Kind::Arrow);
         }
-        Branch { guard, actions, then: self.local(&parts.node()), span: node.span() }
+        let sizes = actions[..actions.len() - 1].iter().map_while(Pattern::fixed_size);
+        let least_states = sizes.fold(1, usize::saturating_mul);
+        Branch { guard, actions, least_states, then: self.local(&parts.node()), span: node.span() }
     }
 
     fn find_step(&mut self, name: &Token) -> Outcome<UnitId> {

@@ -40,7 +40,7 @@ impl Lowerer<'_> {
         self.latent(fault)
     }
 
-    fn explain(&self, fault: Diagnostic, token: &Token, wanted: Wanted) -> Diagnostic {
+    fn explain(&self, mut fault: Diagnostic, token: &Token, wanted: Wanted) -> Diagnostic {
         use DefinitionKind::*;
         let name = token.text();
         if let Some(local) = self.locals.get(name).filter(|_| wanted == Wanted::Step) {
@@ -53,6 +53,7 @@ impl Lowerer<'_> {
             let help = match (wanted, kind) {
                 (Wanted::Constant, Constant) if !below => "a constant cannot use itself".to_owned(),
                 (Wanted::Constant, Constant | Range | Set) if below => {
+                    fault.message = format!("`{name}` is used before it is declared");
                     "move the declaration above its first use".to_owned()
                 }
                 (Wanted::Constant, Range | Set) => format!(
@@ -94,6 +95,9 @@ impl Lowerer<'_> {
                     for the label itself write `'{name}`"
                 )),
             },
+            Wanted::Constant if fills_index(token) => {
+                fault.help(format!("declare it: `range {name} = 1..3`, or `const {name} = 3`"))
+            }
             Wanted::Constant => fault.help(format!("declare it: `const {name} = 3`")),
             _ => fault,
         }
@@ -113,6 +117,15 @@ impl Lowerer<'_> {
         let slots = self.scope.iter().map(Token::text).filter(|_| is_value);
         names.into_iter().map(String::as_str).chain(slots).collect()
     }
+}
+
+/// Whether a name is all that an action's index holds, so that it could be a range.
+fn fills_index(name: &Token) -> bool {
+    let mut above = name.parent_ancestors().skip(1);
+    let is_alone = |index: tine_syntax::Node| tine_syntax::significant(&index).count() == 3;
+    name.parent().is_some_and(|expression| expression.span() == name.span())
+        && above.next().is_some_and(is_alone)
+        && above.next().is_some_and(|label| label.kind() == Kind::Label)
 }
 
 /// The nearest binding of the same variable, in the same local definition or else the same definition.

@@ -1,5 +1,6 @@
 //! Composites.
 
+use super::declaration::needs_capital;
 use super::{Parsed, Parser, Stuck};
 use crate::Kind::*;
 use crate::{Diagnostic, Span, codes};
@@ -107,13 +108,9 @@ impl Parser<'_> {
             let help = "if a process has the same name, rename one of them";
             self.fail(Diagnostic::error(codes::UNEXPECTED_TOKEN, span, message).help(help))
         } else if span == *start && matches!(self.kind(), Bars | CloseRound | OpenRound | Dot) {
-            let message = format!("`{name}` must start with a capital letter");
-            if self.diagnostics.iter().any(|earlier| earlier.message == message) {
-                self.mark_fault();
-                return Stuck;
-            }
-            let fault = Diagnostic::error(codes::NAME_CASE, span, message);
-            self.fail(fault.label("a component is a process, not an action"))
+            let fault = Diagnostic::error(codes::NAME_CASE, span, needs_capital(name));
+            self.report_once(fault.label("a component is a process, not an action"));
+            Stuck
         } else {
             self.expected("`:` or `::`")
         }

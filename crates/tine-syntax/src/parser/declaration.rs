@@ -1,6 +1,6 @@
 //! The file, and the definitions that begin with a keyword.
 
-use super::{Parsed, Parser};
+use super::{Parsed, Parser, Word};
 use crate::Kind::{self, *};
 use crate::{Diagnostic, codes};
 
@@ -115,7 +115,7 @@ impl<'a> Parser<'a> {
         let name = self.spelling();
         match self.kind() {
             Upper => {}
-            Lower => self.needs_capital(),
+            Lower => self.lower_case_name(),
             Equals => {
                 let message = format!("{after} must be followed by a name");
                 let diagnostic = Diagnostic::error(codes::MISSING_NAME, self.span(), message);
@@ -129,19 +129,23 @@ impl<'a> Parser<'a> {
         Ok(name)
     }
 
-    /// Reports the next token, a lower-case name, if this is the first time that it is met so.
-    pub(super) fn needs_capital(&mut self) {
+    fn lower_case_name(&mut self) {
         let name = self.spelling();
-        let message = format!("`{name}` must start with a capital letter");
-        if self.diagnostics.iter().any(|earlier| earlier.message == message) {
+        if self.has_said(&needs_capital(name)) || self.is_flooded() {
             return self.mark_fault();
         }
         let capitals = name.trim_start_matches('_').to_uppercase();
-        self.report(
-            Diagnostic::error(codes::NAME_CASE, self.span(), message)
-                .label("only actions and variables start in lower case")
-                .replace(format!("write `{capitals}`"), capitals),
-        );
+        // Before an arrow, or within a label, the same word is an action.
+        let is_use = |&(at, word): &(usize, &Word)| {
+            self.slice(word.span.clone()) == name
+                && !matches!(self.words[at + 1].kind, Arrow | Colon | Colons)
+                && !(at > 0 && self.words[at - 1].kind == Dot && at != self.next)
+        };
+        let uses = self.words.iter().enumerate().filter(is_use);
+        let edits: Vec<_> = uses.map(|(_, word)| (word.span.clone(), &capitals)).collect();
+        let fault = Diagnostic::error(codes::NAME_CASE, self.span(), needs_capital(name))
+            .label("only actions and variables start in lower case");
+        self.report(if edits.is_empty() { fault } else { fault.repair(format!("write `{capitals}`"), edits) });
     }
 
     pub(super) fn equals(&mut self) -> Parsed {
@@ -249,4 +253,8 @@ impl<'a> Parser<'a> {
         }
         Ok(())
     }
+}
+
+pub(super) fn needs_capital(name: &str) -> std::string::String {
+    format!("`{name}` must start with a capital letter")
 }

@@ -82,6 +82,7 @@ impl Parser<'_> {
             Upper if self.word(0).starts_line && self.at_definition() => {
                 Err(self.expected("a value"))
             }
+            Lower if self.typed && self.peek(1) == Dot => self.nested(Quoted, Self::label),
             Integer | Lower | Upper => {
                 self.bump();
                 Ok(())

@@ -135,8 +135,8 @@ impl Parser<'_> {
         let error = |message: std::string::String| {
             Diagnostic::error(codes::UNKNOWN_SET, self.span(), message)
         };
-        let in_label = matches!(self.previous().kind, Dot)
-            || !matches!(self.previous().kind, Plus | Backslash | At | ShiftLeft | ShiftRight);
+        let in_label =
+            !matches!(self.previous().kind, Plus | Backslash | At | ShiftLeft | ShiftRight);
         let fault = if let Some(later) = self.all_sets.get(name) {
             error(format!("the set `{name}` is used before it is declared"))
                 .also(later.clone(), "declared here")
@@ -160,11 +160,7 @@ impl Parser<'_> {
             error(format!("there is no set `{name}`"))
                 .help(format!("declare it above this line: `set {name} = {{a, b}}`"))
         };
-        if self.diagnostics.iter().any(|earlier| earlier.message == fault.message) {
-            self.mark_fault();
-        } else {
-            self.report(fault);
-        }
+        self.report_once(fault);
     }
 
     pub(super) fn set_literal(&mut self) -> Parsed {
@@ -225,7 +221,7 @@ impl Parser<'_> {
                     let lower = parser.spelling().to_lowercase();
                     let message = "a variable starts with a lower-case letter";
                     let fault = Diagnostic::error(codes::NAME_CASE, parser.span(), message);
-                    parser.report(fault.replace(format!("write `{lower}`"), lower));
+                    parser.report(fault.help(format!("write `{lower}`, here and where it is used")));
                 }
                 (0..2).for_each(|_| parser.bump());
             }
@@ -263,15 +259,11 @@ impl Parser<'_> {
         }
         if binds && self.at(Upper) && self.peek(1) == CloseSquare {
             let message = format!("no range or set `{name}` is declared above this");
-            if self.diagnostics.iter().any(|earlier| earlier.message == message) {
-                self.mark_fault();
-            } else {
-                let help = format!(
+            let help = format!(
                     "declare `range {name} = 0..3` before its first use; \
                     if `{name}` is a number, write `0..{name}`"
                 );
-                self.report(Diagnostic::error(codes::UNKNOWN_SET, start, message).help(help));
-            }
+                self.report_once(Diagnostic::error(codes::UNKNOWN_SET, start, message).help(help));
             self.bump();
             return Ok(());
         }

@@ -56,7 +56,6 @@ pub enum Fragment {
     Reference,
     /// `phil[1..3].sitdown`, or `slot.1.put`.
     Label,
-    Expression,
 }
 
 pub fn parse(text: &str) -> Parse {
@@ -69,7 +68,7 @@ pub fn parse_fragment(fragment: Fragment, text: &str, declared: &Declared) -> Pa
         let parsed = match fragment {
             Fragment::Reference => parser.reference(),
             Fragment::Label => parser.label(),
-            Fragment::Expression => parser.expression(),
+            
         };
         if parsed.is_ok() && !parser.at(Kind::End) {
             parser.expected("nothing more");
@@ -161,6 +160,8 @@ struct Parser<'a> {
     declared: Declared,
     /// Every set of the file, declared yet or not.
     all_sets: HashMap<&'a str, Span>,
+    /// The names that stand before `=` with no keyword before them.
+    all_processes: HashSet<&'a str>,
     /// The text was typed on a command line, where labels may be in dotted form.
     typed: bool,
 }
@@ -183,9 +184,14 @@ impl<'a> Parser<'a> {
         words.push(Word { kind: Kind::End, span: end..end, flawed: false, starts_line: true });
         let sets = words.windows(2).filter(|pair| pair[0].kind == Kind::SetWord);
         let all_sets = sets.map(|pair| (slice(&pair[1].span), pair[1].span.clone())).collect();
+        let heads = words.iter().enumerate().filter(|&(at, word)| {
+            let follows_keyword = at > 0 && words[at - 1].kind.is_keyword();
+            word.kind == Kind::Upper && words[at + 1].kind == Kind::Equals && !follows_keyword
+        });
+        let all_processes = heads.map(|(_, word)| slice(&word.span)).collect();
         let (events, diagnostics) = (Vec::new(), Vec::new());
         let (next, faults, depth) = (0, 0, 0);
-        Parser { text, words, next, events, diagnostics, faults, depth, declared, all_sets, typed }
+        Parser { text, words, next, events, diagnostics, faults, depth, declared, all_sets, all_processes, typed }
     }
 
     fn word(&self, ahead: usize) -> &Word {
@@ -296,9 +302,22 @@ impl<'a> Parser<'a> {
         self.mark_fault();
         let start = diagnostic.primary.span.start;
         let repeats = self.diagnostics.last().is_some_and(|last| last.primary.span.start == start);
-        if !repeats && self.diagnostics.len() <= MOST_ERRORS {
+        if !repeats && !self.is_flooded() {
             self.diagnostics.push(diagnostic);
         }
+    }
+
+    /// Reports a fault in a name, unless an earlier use of the name has been told the same.
+    fn report_once(&mut self, diagnostic: Diagnostic) {
+        if self.has_said(&diagnostic.message) { self.mark_fault() } else { self.report(diagnostic) }
+    }
+
+    fn is_flooded(&self) -> bool {
+        self.diagnostics.len() > MOST_ERRORS
+    }
+
+    fn has_said(&self, message: &str) -> bool {
+        self.diagnostics.iter().any(|earlier| earlier.message == message)
     }
 
     fn mark_fault(&mut self) {

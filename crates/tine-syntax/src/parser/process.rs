@@ -1,5 +1,6 @@
 //! Primitive processes, and what they share with composites.
 
+use super::declaration::needs_capital;
 use super::{Parsed, Parser, Stuck};
 use crate::Kind::{self, *};
 use crate::{Diagnostic, Span, codes};
@@ -10,7 +11,7 @@ impl Parser<'_> {
         let modifiers = (0..).take_while(|&ahead| self.peek(ahead).is_modifier()).count();
         let has_bars = matches!(self.peek(modifiers), Bars | Bar);
         let name = self.word(modifiers).span.clone();
-        if has_bars && self.fits_better(modifiers + 1, Self::local, Self::body) {
+        if has_bars && self.fits_better(modifiers + 1, Self::lone_choice, Self::body) {
             let message = "this is a process with actions, but `||` begins a composite";
             let fault = Diagnostic::error(codes::EXTRA_TOKEN, name, message);
             self.node(Process, |parser| {
@@ -19,17 +20,28 @@ impl Parser<'_> {
                 parser.bump();
                 parser.process()
             })
-        } else if has_bars || self.fits_better(modifiers, Self::last_body, Self::local) {
+        } else if has_bars || self.fits_better(modifiers, Self::last_body, Self::lone_local) {
             self.node(Composite, Self::composite)
         } else {
             self.node(Process, Self::process)
         }
     }
 
-    /// A composite's body, which no local definition follows.
+    /// A composite's body, up to what may follow one.
     fn last_body(&mut self) -> Parsed {
         self.body()?;
-        if self.at(Comma) { Err(Stuck) } else { Ok(()) }
+        let ends = matches!(self.kind(), Dot | Bars | Backslash | At | ShiftLeft | ShiftRight);
+        if ends || self.at_definition() { Ok(()) } else { Err(Stuck) }
+    }
+
+    fn lone_choice(&mut self) -> Parsed {
+        if self.at(OpenRound) { self.lone_local() } else { Err(Stuck) }
+    }
+
+    /// A process that is not the first of a parallel list.
+    fn lone_local(&mut self) -> Parsed {
+        self.local()?;
+        if self.at(Bars) && !self.at_definition() { Err(Stuck) } else { Ok(()) }
     }
 
     /// Whether, in the definition whose name is that far ahead, `other` parses the right side
@@ -439,7 +451,12 @@ impl Parser<'_> {
             || self.at_keyword_as_action()
             || (self.at(Upper)
                 && self.peek(1) == Arrow
-                && !matches!(self.spelling(), "STOP" | "END"))
+                && !self.at_process_name())
+    }
+
+    fn at_process_name(&self) -> bool {
+        let name = self.spelling();
+        matches!(name, "STOP" | "END" | "ERROR") || self.all_processes.contains(name)
     }
 
     fn branch(&mut self) -> Parsed {
@@ -490,9 +507,8 @@ impl Parser<'_> {
             (Minus | Equals, Greater) | (Minus, Arrow) => self.slip(2, "->", MESSAGE),
             (Minus | Greater, _) => self.slip(1, "->", MESSAGE),
             (Bar | CloseRound, _) => {
-                let (span, name) = (self.since(&action), self.slice(action));
-                let capitals = format!("`{name}` must start with a capital letter");
-                if self.diagnostics.iter().any(|earlier| earlier.message == capitals) {
+                let span = self.since(&action);
+                if self.has_said(&needs_capital(self.slice(action))) {
                     self.mark_fault();
                     return Ok(false);
                 }

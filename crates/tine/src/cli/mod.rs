@@ -7,6 +7,7 @@ mod engine;
 mod example;
 mod exit;
 mod farm;
+mod fmt;
 mod graph_file;
 mod input;
 mod interrupt;
@@ -46,6 +47,7 @@ enum Command {
     Check(check::Args),
     Show(show::Args),
     Conform(conform::Args),
+    Fmt(fmt::Args),
     Example(example::Args),
     Space(space::Args),
     Farm(farm::Args),
@@ -64,6 +66,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Show(args) => show::run(args),
         Command::Conform(args) => conform::run(args),
+        Command::Fmt(args) => fmt::run(args),
         Command::Example(args) => example::run(args),
         Command::Space(args) => space::run(args),
         Command::Farm(args) => farm::run(args),

@@ -1,0 +1,187 @@
+//! Actions that look misspelt. FSP declares no actions, so a slip silently makes a new one.
+//!
+//! A word is suspect if the file has it only once and it is one slip from another word. That alone
+//! is common (`sent`, `send`), so a warning also needs the slip to have an effect.
+
+use foldhash::{HashMap, HashSet};
+use tine_lts::{Component, ComponentId, Label, Network};
+use tine_syntax::{Diagnostic, Element, Kind, Node, Span, Spanned, Token};
+
+use crate::codes;
+use crate::names::IndexMap;
+
+/// Shorter words are one slip from too many others.
+const SHORTEST: usize = 5;
+const LONGEST: usize = 60;
+/// The search compares words in pairs, and gives up after this many.
+const MOST_COMPARISONS: usize = 2_000_000;
+
+#[derive(Debug)]
+struct Suspect {
+    span: Span,
+    /// What it is written in, if that only matches actions and does not make one.
+    matcher: Option<&'static str>,
+    /// The words that it may be a slip for, each with its first use.
+    near: Vec<(String, Span)>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Suspects(IndexMap<String, Suspect>);
+
+impl Suspects {
+    pub fn of(root: &Node) -> Suspects {
+        // An imported process has actions that the text does not show.
+        if root.children().any(|item| item.kind() == Kind::Import) {
+            return Suspects::default();
+        }
+        let is_action = |token: &Token| {
+            token.kind() == Kind::Lower && token.parent().is_some_and(|up| up.kind() == Kind::Label)
+        };
+        let mut words: IndexMap<String, (Token, usize)> = IndexMap::default();
+        for token in
+            root.descendants_with_tokens().filter_map(Element::into_token).filter(is_action)
+        {
+            words.entry(token.text().to_owned()).or_insert((token, 0)).1 += 1;
+        }
+        words.retain(|word, _| (SHORTEST..=LONGEST).contains(&word.len()));
+        let rare = words.iter().filter(|(_, (_, uses))| *uses == 1);
+        let suspects =
+            rare.take(MOST_COMPARISONS / words.len().max(1)).filter_map(|(word, (token, _))| {
+                let near = words.iter().filter(|(other, _)| is_slip(word, other));
+                let near: Vec<_> =
+                    near.map(|(other, (first, _))| (other.clone(), first.span())).collect();
+                let suspect =
+                    || Suspect { span: token.span(), matcher: matcher(token), near: near.clone() };
+                (!near.is_empty()).then(|| (word.clone(), suspect()))
+            });
+        Suspects(suspects.collect())
+    }
+
+    /// The suspects that stand where actions are matched. Being written once, they match none.
+    pub fn unmatched(&self) -> impl Iterator<Item = Diagnostic> {
+        self.0.iter().filter_map(|(word, suspect)| {
+            let message = format!("no action is named `{word}`, so {} misses it", suspect.matcher?);
+            let is_real = |(near, _): &&(String, Span)| {
+                self.0.get(near).is_none_or(|it| it.matcher.is_none())
+            };
+            let (near, _) = suspect.near.iter().find(is_real)?;
+            let warning =
+                Diagnostic::warning(codes::UNMATCHED_ACTION, suspect.span.clone(), message);
+            Some(warning.replace(format!("did you mean `{near}`?"), near))
+        })
+    }
+
+    /// The suspects that one process takes alone, though the right spelling would synchronise it.
+    pub fn unpartnered(&self, network: &Network) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        let mut warned = HashSet::default();
+        let mut open = if self.0.is_empty() { Vec::new() } else { vec![network] };
+        while let Some(network) = open.pop() {
+            open.extend(network.components.iter().filter_map(|component| match &component.kind {
+                tine_lts::Kind::Built(built) => Some(&built.network),
+                tine_lts::Kind::Process(_) => None,
+            }));
+            let mut owners: HashMap<&str, Vec<ComponentId>> = HashMap::default();
+            for rule in &network.rules {
+                owners
+                    .entry(&rule.label)
+                    .or_default()
+                    .extend(rule.parts.iter().map(|part| part.component));
+            }
+            for rule in network.rules.iter().filter(|rule| owners[&*rule.label].len() == 1) {
+                let owner = rule.parts[0].component;
+                for (word, suspect, near, label) in self.respellings(&rule.label) {
+                    let Some(others) = owners.get(&*label) else { continue };
+                    let Some(partner) = others.iter().find(|&&other| other != owner) else {
+                        continue;
+                    };
+                    // Of two words that are each written once, either may be the slip.
+                    if warned.contains(&near.0[..]) || !warned.insert(word) {
+                        continue;
+                    }
+                    let [ours, theirs] =
+                        [owner, *partner].map(|id| name(&network.components[id.index()]));
+                    let message = format!(
+                        "{ours} takes `{}` alone, while {theirs} has `{label}`",
+                        rule.label
+                    );
+                    warnings.push(
+                        Diagnostic::warning(codes::LOST_PARTNER, suspect.span.clone(), message)
+                            .label("written only here")
+                            .also(near.1.clone(), "spelt differently")
+                            .replace("to make them synchronise, spell them alike", &near.0),
+                    );
+                }
+            }
+        }
+        warnings
+    }
+
+    /// Each label that mending one suspect word makes of `label`.
+    fn respellings(&self, label: &Label) -> Vec<(&str, &Suspect, &(String, Span), String)> {
+        let mut found = Vec::new();
+        for (word, suspect) in label.split('.').filter_map(|word| self.0.get_key_value(word)) {
+            for near in &suspect.near {
+                let mended = label.split('.').map(|each| if each == word { &near.0 } else { each });
+                found.push((&word[..], suspect, near, mended.collect::<Vec<_>>().join(".")));
+            }
+        }
+        found
+    }
+}
+
+fn name(component: &Component) -> String {
+    match (&component.kind, &component.prefix) {
+        (tine_lts::Kind::Process(process), None) => format!("`{}`", process.name),
+        (tine_lts::Kind::Process(process), Some(prefix)) => format!("`{prefix}:{}`", process.name),
+        (tine_lts::Kind::Built(_), _) => "a composite".to_owned(),
+    }
+}
+
+fn matcher(word: &Token) -> Option<&'static str> {
+    let mut child = word.parent()?;
+    for node in word.parent_ancestors().skip(1) {
+        match node.kind() {
+            Kind::Pair if node.last_child() == Some(child) && !in_animation(&node) => {
+                return Some("the relabelling");
+            }
+            Kind::Hiding if node.first_token()?.kind() == Kind::At => return Some("the interface"),
+            Kind::Hiding => return Some("the hiding"),
+            Kind::Priority => return Some("the priority"),
+            Kind::Progress => return Some("the progress property"),
+            Kind::Fluent => return Some("the fluent"),
+            Kind::Index | Kind::Quantified => return None,
+            _ => child = node,
+        }
+    }
+    None
+}
+
+fn in_animation(node: &Node) -> bool {
+    node.ancestors().any(|above| above.kind() == Kind::Animation)
+}
+
+/// Whether two words differ only in case and underscores, or by one letter that does not look like
+/// a deliberate tag, as in `start1`, `startA` or `start_a`.
+fn is_slip(word: &str, other: &str) -> bool {
+    fn plain(word: &str) -> impl Iterator<Item = u8> {
+        word.bytes().filter(|&letter| letter != b'_').map(|letter| letter.to_ascii_lowercase())
+    }
+    if word == other || word.len().abs_diff(other.len()) > 2 {
+        return false;
+    }
+    if plain(word).eq(plain(other)) {
+        return true;
+    }
+    let (word, other) = (word.as_bytes(), other.as_bytes());
+    let head = word.iter().zip(other).take_while(|(a, b)| a == b).count();
+    let tails = word[head..].iter().rev().zip(other[head..].iter().rev());
+    let tail = tails.take_while(|(a, b)| a == b).count();
+    let begins_part = head == 0 || word[head - 1] == b'_';
+    match (&word[head..word.len() - tail], &other[head..other.len() - tail]) {
+        ([a, b], [c, d]) => (a, b) == (d, c) && a.is_ascii_alphabetic() && b.is_ascii_alphabetic(),
+        ([a], [b]) => a.is_ascii_lowercase() && b.is_ascii_lowercase() && !begins_part && tail > 0,
+        ([], [a]) | ([a], []) => a.is_ascii_lowercase() && !begins_part,
+        _ => false,
+    }
+}

@@ -1,0 +1,42 @@
+mod cases;
+mod format;
+mod limits;
+mod messages;
+mod model;
+mod robustness;
+
+use tine_compile::{Failure, Model};
+use tine_lts::{Budget, Lts};
+use tine_syntax::Diagnostic;
+
+/// The named parts of a file in which each begins with a line `=== name`.
+fn sections(file: &str) -> impl Iterator<Item = (&str, &str)> {
+    let parts = file.split("\n=== ").skip(1);
+    parts.map(|part| part.split_once('\n').expect("a name has a line of its own"))
+}
+
+/// The text of every model in `cases.txt`.
+fn models() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let all = sections(cases::CASES).filter(|(name, _)| !name.ends_with(".aut"));
+    all.map(|(name, body)| (name, body.split("\n--- ").next().unwrap_or(body)))
+}
+
+fn lts(model: &Model, target: &str) -> Result<Lts, Failure> {
+    let target = model.target(target, Budget::UNLIMITED)?;
+    Ok(target.finished(Budget::UNLIMITED)?.to_lts(Budget::UNLIMITED)?)
+}
+
+/// All that a model's file, default targets and asserts are told.
+fn diagnostics(model: &Model, budget: Budget) -> Vec<Diagnostic> {
+    let mut all = model.diagnostics().to_vec();
+    let Ok(selection) = model.select(&[]) else { return all };
+    let targets =
+        selection.targets.iter().map(|name| model.target(name, budget).map(|it| it.warnings));
+    let asserts = model.asserts().map(|it| model.assert(&it.name, budget).map(|_| Vec::new()));
+    for outcome in targets.chain(asserts) {
+        if let Ok(more) | Err(Failure::Model(more)) = outcome {
+            all.extend(more);
+        }
+    }
+    all
+}
