@@ -9,7 +9,9 @@ use tine_syntax::{Diagnostic, Kind, Span, with_stack};
 
 use crate::failure::{Fault, Outcome, counted};
 use crate::names::{IndexSet, Names, Segment, Value};
-use crate::program::{Conditional, Expression, Frame, Operation, Part, Pattern, Set, Values};
+use crate::program::{
+    Conditional, Expression, Frame, Operation, Part, Pattern, Right, Set, Values,
+};
 use crate::{codes, limits};
 
 pub(crate) struct Evaluator<'b> {
@@ -40,7 +42,7 @@ impl<'b> Evaluator<'b> {
             [Operation::Value(value)] => Ok(value),
             _ => {
                 let base = self.stack.len();
-                let outcome = self.run(&expression.operations, frame).map(|()| self.stack[base]);
+                let outcome = self.run(&expression.operations, frame);
                 self.stack.truncate(base);
                 outcome
             }
@@ -82,65 +84,52 @@ impl<'b> Evaluator<'b> {
         self.stack.pop().expect("postfix code has an operand for each operator")
     }
 
-    fn run(&mut self, operations: &[Operation], frame: &mut Frame) -> Outcome {
+    /// The top of the stack is kept apart from the rest, where it can stay in a register.
+    fn run(&mut self, operations: &[Operation], frame: &mut Frame) -> Outcome<Value> {
+        let mut top = Value::Number(0);
         for operation in operations {
-            let value = match operation {
+            let pushed = match operation {
                 Operation::Value(value) => *value,
                 Operation::Slot(slot) => frame[*slot],
                 Operation::Sign(sign, span) => {
-                    let operand = self.pop();
-                    let number = self.as_number(operand, span)?;
-                    Value::Number(match sign {
+                    let number = self.as_number(top, span)?;
+                    top = Value::Number(match sign {
                         Kind::Minus => number.wrapping_neg(),
                         Kind::Bang => i32::from(number == 0),
                         _ => number,
-                    })
+                    });
+                    continue;
                 }
-                Operation::Binary(operator, span) => {
-                    let (right, left) = (self.pop(), self.pop());
-                    Value::Number(self.binary(*operator, left, right, span)?)
+                Operation::Binary(operator, right, span) => {
+                    let (left, right) = match *right {
+                        Right::Stack => (self.pop(), top),
+                        Right::Slot(slot) => (top, frame[slot as usize]),
+                        Right::Value(value) => (top, value),
+                    };
+                    top = Value::Number(self.binary(*operator, left, right, span)?);
+                    continue;
                 }
-                Operation::Quote(pattern) => with_stack(|| self.quote(pattern, frame))?,
-                Operation::Count(pattern) => {
-                    Value::Number(with_stack(|| self.list(pattern, frame))?.len() as i32)
-                }
-                Operation::Select(parts) => with_stack(|| self.select(&parts.0, &parts.1, frame))?,
+                Operation::Quote(pattern) => self.quote(pattern, frame)?,
+                Operation::Count(pattern) => Value::Number(self.list(pattern, frame)?.len() as i32),
+                Operation::Select(parts) => self.select(&parts.0, &parts.1, frame)?,
                 Operation::Fail(fault) => return Err(fault.clone()),
             };
-            self.stack.push(value);
+            self.stack.push(std::mem::replace(&mut top, pushed));
         }
-        Ok(())
+        Ok(top)
     }
 
+    #[inline]
     fn binary(&self, operator: Kind, left: Value, right: Value, span: &Span) -> Outcome<i32> {
-        use Kind::*;
-        if matches!(operator, Same | Differs) {
-            return Ok(i32::from((left == right) == (operator == Same)));
-        }
-        let (a, b) = (self.as_number(left, span)?, self.as_number(right, span)?);
-        Ok(match operator {
-            Bars => i32::from(a != 0 || b != 0),
-            Ampersands => i32::from(a != 0 && b != 0),
-            Bar => a | b,
-            Caret => a ^ b,
-            Ampersand => a & b,
-            Less => i32::from(a < b),
-            AtMost => i32::from(a <= b),
-            Greater => i32::from(a > b),
-            AtLeast => i32::from(a >= b),
-            ShiftLeft => a.wrapping_shl(b as u32),
-            ShiftRight => a.wrapping_shr(b as u32),
-            Plus => a.wrapping_add(b),
-            Minus => a.wrapping_sub(b),
-            Star => a.wrapping_mul(b),
-            _ if b == 0 => {
-                let fault =
-                    Diagnostic::error(codes::DIVISION_BY_ZERO, span.clone(), "division by zero");
-                return Err(fault.label(format!("this divides {a} by 0")).into());
+        match (left, right) {
+            (Value::Number(a), Value::Number(b)) => {
+                arithmetic(operator, a, b).ok_or_else(|| division_by_zero(a, span))
             }
-            Slash => a.wrapping_div(b),
-            _ => a.wrapping_rem(b),
-        })
+            _ if matches!(operator, Kind::Same | Kind::Differs) => {
+                Ok(i32::from((left == right) == (operator == Kind::Same)))
+            }
+            (Value::Number(_), label) | (label, _) => Err(self.not_a_number(label, span)),
+        }
     }
 
     fn quote(&mut self, pattern: &Pattern, frame: &mut Frame) -> Outcome<Value> {
@@ -156,7 +145,7 @@ impl<'b> Evaluator<'b> {
 
     fn select(&mut self, from: &Pattern, at: &Expression, frame: &mut Frame) -> Outcome<Value> {
         let values = self.list(from, frame)?;
-        let position = self.number(at, frame)?;
+        let position = with_stack(|| self.number(at, frame))?;
         usize::try_from(position).ok().and_then(|at| values.get(at).copied()).ok_or_else(|| {
             let message = format!("there is no label at position {position}");
             Diagnostic::error(codes::OUT_OF_RANGE, at.span.clone(), message)
@@ -169,12 +158,13 @@ impl<'b> Evaluator<'b> {
     }
 
     /// All that a label stands for, in order.
+    #[inline(never)]
     pub fn list(&mut self, pattern: &Pattern, frame: &mut Frame) -> Outcome<Arc<[Value]>> {
         if let [Part { values: Values::Set(set), .. }] = &pattern.parts[..] {
             return self.set(set, frame);
         }
         let (mut values, mut cursor) = (Vec::new(), Cursor::default());
-        while cursor.advance(pattern, self, frame)? {
+        while with_stack(|| cursor.advance(pattern, self, frame))? {
             values.push(self.names.value(cursor.path()));
         }
         Ok(values.into())
@@ -218,8 +208,7 @@ impl<'b> Evaluator<'b> {
     /// The values of one part of a label, and how many there are.
     fn open(&mut self, part: &Part, frame: &mut Frame) -> Outcome<(Rest, usize)> {
         let (low, high) = match &part.values {
-            Values::Word(word) => return Ok((Rest::One(Some(Value::Word(*word))), 1)),
-            Values::One(value) => return Ok((Rest::One(Some(self.value(value, frame)?)), 1)),
+            Values::Word(_) | Values::One(_) => unreachable!("a single value needs no level"),
             Values::Between(low, high) => (self.number(low, frame)?, self.number(high, frame)?),
             Values::Range(low, high) => (*low, *high),
             Values::Set(set) => return Ok(Rest::of(self.set(set, frame)?)),
@@ -243,9 +232,41 @@ impl<'b> Evaluator<'b> {
     }
 }
 
+/// `None` for a division by zero.
+#[inline(always)]
+pub(crate) fn arithmetic(operator: Kind, a: i32, b: i32) -> Option<i32> {
+    use Kind::*;
+    Some(match operator {
+        Bars => i32::from(a != 0 || b != 0),
+        Ampersands => i32::from(a != 0 && b != 0),
+        Bar => a | b,
+        Caret => a ^ b,
+        Ampersand => a & b,
+        Same => i32::from(a == b),
+        Differs => i32::from(a != b),
+        Less => i32::from(a < b),
+        AtMost => i32::from(a <= b),
+        Greater => i32::from(a > b),
+        AtLeast => i32::from(a >= b),
+        ShiftLeft => a.wrapping_shl(b as u32),
+        ShiftRight => a.wrapping_shr(b as u32),
+        Plus => a.wrapping_add(b),
+        Minus => a.wrapping_sub(b),
+        Star => a.wrapping_mul(b),
+        Slash if b != 0 => a.wrapping_div(b),
+        Percent if b != 0 => a.wrapping_rem(b),
+        _ => return None,
+    })
+}
+
+#[cold]
+fn division_by_zero(dividend: i32, span: &Span) -> Fault {
+    let fault = Diagnostic::error(codes::DIVISION_BY_ZERO, span.clone(), "division by zero");
+    fault.label(format!("this divides {dividend} by 0")).into()
+}
+
 /// The values that a part has yet to take.
 enum Rest {
-    One(Option<Value>),
     Range(RangeInclusive<i32>),
     Set(Arc<[Value]>, usize),
 }
@@ -259,7 +280,6 @@ impl Rest {
     #[inline]
     fn next(&mut self) -> Option<Value> {
         match self {
-            Rest::One(value) => value.take(),
             Rest::Range(range) => range.next().map(Value::Number),
             Rest::Set(members, taken) => {
                 *taken += 1;
@@ -269,7 +289,9 @@ impl Rest {
     }
 }
 
+/// A part that may have several values.
 struct Level {
+    part: usize,
     rest: Rest,
     /// The length of the path before this part.
     mark: usize,
@@ -309,44 +331,66 @@ impl Cursor {
         evaluator: &mut Evaluator,
         frame: &mut Frame,
     ) -> Outcome<bool> {
-        let mut descending = self.levels.is_empty();
-        loop {
-            if descending {
-                let Some(part) = pattern.parts.get(self.levels.len()) else {
+        let mut next =
+            if self.count == 0 { Some(0) } else { self.turn(pattern, evaluator, frame)? };
+        while let Some(at) = next {
+            next = Some(at + 1);
+            match pattern.parts.get(at) {
+                Some(Part { values: Values::Word(word), .. }) => {
+                    self.path.push(Segment::Word(*word))
+                }
+                Some(Part { values: Values::One(value), .. }) => {
+                    let value = evaluator.value(value, frame)?;
+                    evaluator.names.append(value, &mut self.path);
+                }
+                Some(part) => {
+                    let (rest, size) = evaluator.open(part, frame)?;
+                    let size = size.saturating_mul(self.size());
+                    limits::LABELS.check(size, &pattern.span)?;
+                    self.levels.push(Level { part: at, rest, mark: self.path.len(), size });
+                    next = self.turn(pattern, evaluator, frame)?;
+                }
+                None => {
                     self.count += 1;
                     limits::LABELS.check(self.count, &pattern.span)?;
                     evaluator.labels_made += 1;
                     if let Some(ration) = evaluator.ration {
                         ration.check(evaluator.labels_made, &pattern.span)?;
                     }
-                    return Ok(true);
-                };
-                evaluator.tick()?;
-                let (rest, size) = evaluator.open(part, frame)?;
-                let size = size.saturating_mul(self.size());
-                limits::LABELS.check(size, &pattern.span)?;
-                self.levels.push(Level { rest, mark: self.path.len(), size });
+                    return evaluator.tick().map(|()| true);
+                }
             }
-            let Some(level) = self.levels.last_mut() else {
-                self.reset();
-                return Ok(false);
-            };
-            self.path.truncate(level.mark);
+            limits::SEGMENTS.check(self.path.len(), &pattern.span)?;
+        }
+        self.reset();
+        Ok(false)
+    }
+
+    /// Gives the last part that has another value that value, and says which part comes after it.
+    #[inline]
+    fn turn(
+        &mut self,
+        pattern: &Pattern,
+        evaluator: &mut Evaluator,
+        frame: &mut Frame,
+    ) -> Outcome<Option<usize>> {
+        while let Some(level) = self.levels.last_mut() {
             let Some(value) = level.rest.next() else {
                 self.levels.pop();
-                descending = false;
                 continue;
             };
             evaluator.tick()?;
+            self.path.truncate(level.mark);
             evaluator.names.append(value, &mut self.path);
             limits::SEGMENTS.check(self.path.len(), &pattern.span)?;
-            if let Some((slot, _)) = pattern.parts[self.levels.len() - 1].binds {
+            if let Some((slot, _)) = pattern.parts[level.part].binds {
                 if frame.len() <= slot {
                     frame.resize(slot + 1, value);
                 }
                 frame[slot] = value;
             }
-            descending = true;
+            return Ok(Some(level.part + 1));
         }
+        Ok(None)
     }
 }

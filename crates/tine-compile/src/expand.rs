@@ -8,14 +8,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use tine_lts::{ActionId, GraphBuilder, Label, Lts, StateId};
 use tine_syntax::{Diagnostic, Span};
 
 use crate::compiler::{Call, Compiler, Sourced};
 use crate::evaluate::Cursor;
 use crate::failure::{Outcome, nearest};
+use crate::instances::Instances;
 use crate::names::{IndexMap, IndexSet, Segment, Value};
-use crate::places::{Directory, Instances, Origin, Places};
+use crate::places::{Directory, Origin, Places};
 use crate::program::{Branch, Choice, Frame, Local, LocalReference, Process, Reference};
 use crate::{codes, limits};
 
@@ -120,13 +122,14 @@ impl<'m> Expander<'_, 'm> {
     }
 
     fn instance_name(&self, instance: usize) -> String {
-        self.compiler.evaluator.names.words.indexed(&self.instances[instance])
+        self.compiler.evaluator.names.words.indexed(&self.instances.path(instance))
     }
 
     fn name_instances(&mut self) -> Outcome {
         let mut cursor = Cursor::default();
+        let namesakes = self.process.definitions.iter().map(|definition| definition.name).counts();
         for definition in &self.process.definitions {
-            self.firsts.push(self.instances.len());
+            self.firsts.push(self.instances.count());
             let span = &definition.instances.span;
             let name = self.compiler.evaluator.names.words.text(definition.name);
             if matches!(name, "STOP" | "END" | "ERROR") && definition.instances.parts.len() == 1 {
@@ -134,20 +137,26 @@ impl<'m> Expander<'_, 'm> {
                 let fault = Diagnostic::error(codes::RESERVED_NAME, span.clone(), message);
                 return Err(fault.help(format!("choose another name, such as `AT_{name}`")).into());
             }
+            let axes = definition.instances.parts[1..].iter().map(|part| part.values.fixed_range());
+            if let (1, Some(axes)) = (namesakes[&definition.name], axes.collect()) {
+                limits::LABELS.check(definition.instances.fixed_size().unwrap_or(0), span)?;
+                self.instances.add_grid(definition.name, axes);
+                limits::STATES.check(self.instances.count(), &self.span)?;
+                continue;
+            }
             while cursor.advance(
                 &definition.instances,
                 &mut self.compiler.evaluator,
                 &mut self.frame,
             )? {
-                let (instance, fresh) = self.instances.insert_full(cursor.path().into());
-                if !fresh {
+                if let Err(instance) = self.instances.add(cursor.path()) {
                     let message = format!("`{}` is defined twice", self.instance_name(instance));
                     let fault = Diagnostic::error(codes::DUPLICATE, span.clone(), message);
                     return Err(fault
                         .also(self.definition_span(instance), "first defined here")
                         .into());
                 }
-                limits::STATES.check(self.instances.len(), &self.span)?;
+                limits::STATES.check(self.instances.count(), &self.span)?;
             }
         }
         Ok(())
@@ -266,7 +275,7 @@ impl<'m> Expander<'_, 'm> {
             let value = self.compiler.evaluator.value(index, &mut self.frame)?;
             self.compiler.evaluator.names.append(value, &mut self.path);
         }
-        if let Some(instance) = self.instances.get_index_of(&self.path[..]) {
+        if let Some(instance) = self.instances.find(reference.name, &self.path) {
             return Ok(Goal::Instance(instance as u32));
         }
         if self.undefined.insert(reference.span.start) {
@@ -440,7 +449,11 @@ impl<'m> Expander<'_, 'm> {
 
     fn restore(&mut self, scope: usize) {
         self.frame.clear();
-        self.frame.extend(self.frames.drain(..scope));
+        let (front, back) = self.frames.as_slices();
+        let in_front = scope.min(front.len());
+        self.frame.extend_from_slice(&front[..in_front]);
+        self.frame.extend_from_slice(&back[..scope - in_front]);
+        self.frames.drain(..scope);
     }
 
     fn guarded(&mut self, branch: &'m Branch, cursor: &mut Cursor) -> Outcome {
@@ -512,8 +525,8 @@ impl<'m> Expander<'_, 'm> {
         let words = &mut self.compiler.evaluator.names.words;
         for (state, name) in [(self.stop, "STOP"), (self.end, "END")] {
             if let Some(state) = state {
-                let (instance, _) =
-                    self.instances.insert_full([Segment::Word(words.intern(name))].into());
+                let (Ok(instance) | Err(instance)) =
+                    self.instances.add(&[Segment::Word(words.intern(name))]);
                 self.origins[state.index()].instance = instance as u32;
             }
         }

@@ -12,6 +12,7 @@ mod expand;
 mod failure;
 mod finish;
 mod formula;
+mod instances;
 mod limits;
 mod lower;
 mod model;

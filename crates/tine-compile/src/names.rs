@@ -1,6 +1,7 @@
 //! Labels as numbers. Text is made once for each distinct label, never for a transition.
 
 use std::fmt::Write;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use tine_lts::Label;
@@ -12,10 +13,20 @@ pub(crate) type IndexMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::Random
 pub(crate) struct Word(u32);
 
 /// What stands between two dots of a label.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Segment {
     Number(i32),
     Word(Word),
+}
+
+/// One word for the hasher, and not two: every transition looks its label up.
+impl Hash for Segment {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u32(match *self {
+            Segment::Number(number) => number as u32,
+            Segment::Word(Word(word)) => word ^ 1 << 31,
+        });
+    }
 }
 
 /// Values are equal just when their text is.

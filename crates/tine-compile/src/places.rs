@@ -5,10 +5,8 @@ use std::sync::Arc;
 use tine_lts::{Place, Source, StateId};
 use tine_syntax::Span;
 
-use crate::names::{IndexSet, Segment, Words};
-
-/// The local processes of one process, each as its name and then its index.
-pub(crate) type Instances = IndexSet<Box<[Segment]>>;
+use crate::instances::Instances;
+use crate::names::Words;
 
 #[derive(Debug)]
 pub(crate) enum Directory {
@@ -58,7 +56,7 @@ impl Source for Places {
         let span = origin.span.clone();
         match &*self.directories[origin.directory as usize] {
             Directory::Instances(instances, words) => {
-                let name = words.indexed(&instances[origin.instance as usize]);
+                let name = words.indexed(&instances.path(origin.instance as usize));
                 Place { name, at_start: origin.at_start, span }
             }
             Directory::Whole(name) => {

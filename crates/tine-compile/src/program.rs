@@ -24,11 +24,19 @@ pub(crate) enum Operation {
     Value(Value),
     Slot(usize),
     Sign(Kind, Span),
-    Binary(Kind, Span),
+    Binary(Kind, Right, Span),
     Quote(Box<Pattern>),
     Count(Box<Pattern>),
     Select(Box<(Pattern, Expression)>),
     Fail(Fault),
+}
+
+/// Where a binary operator finds its right operand. Most need not go by way of the stack.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Right {
+    Stack,
+    Slot(u32),
+    Value(Value),
 }
 
 /// A label as written, which stands for a list of labels.
@@ -43,19 +51,11 @@ pub(crate) struct Pattern {
 impl Pattern {
     /// How many labels it stands for, if that is plain without evaluating it.
     pub fn fixed_size(&self) -> Option<usize> {
-        let constant = |bound: &Expression| match bound.operations[..] {
-            [Operation::Value(Value::Number(number))] => Some(number),
-            _ => None,
-        };
-        let between =
-            |low: i32, high: i32| usize::try_from(i64::from(high) - i64::from(low) + 1).ok();
         self.parts.iter().try_fold(1usize, |product, part| {
             let size = match &part.values {
                 Values::Word(_) | Values::One(_) => 1,
-                Values::Range(low, high) => between(*low, *high)?,
-                Values::Between(low, high) => between(constant(low)?, constant(high)?)?,
                 Values::Set(Set::Named(Ok(members))) => members.len(),
-                _ => return None,
+                other => other.fixed_range()?.1,
             };
             Some(product.saturating_mul(size))
         })
@@ -79,6 +79,22 @@ pub(crate) enum Values {
     Set(Set),
     Difference(Set, Set),
     Fail(Fault),
+}
+
+impl Values {
+    /// The lowest value and the size of a range that has constant bounds and is not empty.
+    pub fn fixed_range(&self) -> Option<(i32, usize)> {
+        let constant = |bound: &Expression| match bound.operations[..] {
+            [Operation::Value(Value::Number(number))] => Some(number),
+            _ => None,
+        };
+        let (low, high) = match self {
+            Values::Range(low, high) => (*low, *high),
+            Values::Between(low, high) => (constant(low)?, constant(high)?),
+            _ => return None,
+        };
+        (low <= high).then(|| (low, (high.abs_diff(low) as usize).saturating_add(1)))
+    }
 }
 
 #[derive(Debug)]

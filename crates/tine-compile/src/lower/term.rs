@@ -4,9 +4,10 @@ use tine_syntax::{Diagnostic, Element, Kind, Node, Spanned, Token, integer_value
 
 use super::unknown::Wanted;
 use super::{Entry, Lowerer, Parts};
+use crate::evaluate::arithmetic;
 use crate::failure::{Fault, Outcome};
 use crate::names::{IndexMap, Value};
-use crate::program::{Expression, Filter, Operation, Pair, Part, Pattern, Set, Values};
+use crate::program::{Expression, Filter, Operation, Pair, Part, Pattern, Right, Set, Values};
 use crate::{codes, limits};
 
 impl Lowerer<'_> {
@@ -21,13 +22,13 @@ impl Lowerer<'_> {
         let mut waiting: Vec<Element> = Vec::new();
         let mut sign = None;
         let mut wants_operand = true;
-        let binary = |operator: Element| Operation::Binary(operator.kind(), operator.span());
+
         for part in significant(node) {
             if !wants_operand {
                 let tighter =
                     |top: &mut Element| top.kind().precedence() >= part.kind().precedence();
                 while let Some(operator) = waiting.pop_if(tighter) {
-                    code.push(binary(operator));
+                    push_binary(code, &operator);
                 }
                 waiting.push(part);
                 wants_operand = true;
@@ -38,11 +39,19 @@ impl Lowerer<'_> {
                     Element::Token(token) => code.push(self.atom(&token)),
                     Element::Node(node) => self.scoped(|lowerer| lowerer.compound(&node, code)),
                 }
-                code.extend(sign.take());
+                match (sign.take(), code.last_mut()) {
+                    (
+                        Some(Operation::Sign(Kind::Minus, _)),
+                        Some(Operation::Value(Value::Number(n))),
+                    ) => {
+                        *n = n.wrapping_neg();
+                    }
+                    (sign, _) => code.extend(sign),
+                }
                 wants_operand = false;
             }
         }
-        code.extend(waiting.into_iter().rev().map(binary));
+        waiting.iter().rev().for_each(|operator| push_binary(code, operator));
     }
 
     fn atom(&mut self, token: &Token) -> Operation {
@@ -212,4 +221,22 @@ impl Lowerer<'_> {
         };
         node.children().map(|node| self.scoped(|lowerer| pair(lowerer, &node))).collect()
     }
+}
+
+/// Adds an operator, folded into its operands where they are simple.
+fn push_binary(code: &mut Vec<Operation>, operator: &Element) {
+    use Value::Number;
+    if let [.., Operation::Value(Number(left)), Operation::Value(Number(right))] = &mut code[..]
+        && let Some(result) = arithmetic(operator.kind(), *left, *right)
+    {
+        *left = result;
+        code.pop();
+        return;
+    }
+    let right = match code.pop_if(|last| matches!(last, Operation::Value(_) | Operation::Slot(_))) {
+        Some(Operation::Value(value)) => Right::Value(value),
+        Some(Operation::Slot(slot)) => Right::Slot(slot as u32),
+        _ => Right::Stack,
+    };
+    code.push(Operation::Binary(operator.kind(), right, operator.span()));
 }

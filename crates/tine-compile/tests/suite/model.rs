@@ -80,7 +80,10 @@ fn overrides_set_constants_and_the_parameters_of_the_target() {
     {
         assert!(network(&model, name).alphabet().contains(&"eat.very.fast".into()));
     }
-    assert_eq!(with(&[]).select(&["PHIL( very.fast )".into()]).unwrap().targets, ["PHIL(very.fast)"]);
+    assert_eq!(
+        with(&[]).select(&["PHIL( very.fast )".into()]).unwrap().targets,
+        ["PHIL(very.fast)"]
+    );
 }
 
 #[test]

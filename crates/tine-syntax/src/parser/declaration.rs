@@ -145,7 +145,11 @@ impl<'a> Parser<'a> {
         let edits: Vec<_> = uses.map(|(_, word)| (word.span.clone(), &capitals)).collect();
         let fault = Diagnostic::error(codes::NAME_CASE, self.span(), needs_capital(name))
             .label("only actions and variables start in lower case");
-        self.report(if edits.is_empty() { fault } else { fault.repair(format!("write `{capitals}`"), edits) });
+        self.report(if edits.is_empty() {
+            fault
+        } else {
+            fault.repair(format!("write `{capitals}`"), edits)
+        });
     }
 
     pub(super) fn equals(&mut self) -> Parsed {

@@ -221,7 +221,8 @@ impl Parser<'_> {
                     let lower = parser.spelling().to_lowercase();
                     let message = "a variable starts with a lower-case letter";
                     let fault = Diagnostic::error(codes::NAME_CASE, parser.span(), message);
-                    parser.report(fault.help(format!("write `{lower}`, here and where it is used")));
+                    parser
+                        .report(fault.help(format!("write `{lower}`, here and where it is used")));
                 }
                 (0..2).for_each(|_| parser.bump());
             }
@@ -260,10 +261,10 @@ impl Parser<'_> {
         if binds && self.at(Upper) && self.peek(1) == CloseSquare {
             let message = format!("no range or set `{name}` is declared above this");
             let help = format!(
-                    "declare `range {name} = 0..3` before its first use; \
+                "declare `range {name} = 0..3` before its first use; \
                     if `{name}` is a number, write `0..{name}`"
-                );
-                self.report_once(Diagnostic::error(codes::UNKNOWN_SET, start, message).help(help));
+            );
+            self.report_once(Diagnostic::error(codes::UNKNOWN_SET, start, message).help(help));
             self.bump();
             return Ok(());
         }

@@ -68,7 +68,6 @@ pub fn parse_fragment(fragment: Fragment, text: &str, declared: &Declared) -> Pa
         let parsed = match fragment {
             Fragment::Reference => parser.reference(),
             Fragment::Label => parser.label(),
-            
         };
         if parsed.is_ok() && !parser.at(Kind::End) {
             parser.expected("nothing more");
@@ -191,7 +190,19 @@ impl<'a> Parser<'a> {
         let all_processes = heads.map(|(_, word)| slice(&word.span)).collect();
         let (events, diagnostics) = (Vec::new(), Vec::new());
         let (next, faults, depth) = (0, 0, 0);
-        Parser { text, words, next, events, diagnostics, faults, depth, declared, all_sets, all_processes, typed }
+        Parser {
+            text,
+            words,
+            next,
+            events,
+            diagnostics,
+            faults,
+            depth,
+            declared,
+            all_sets,
+            all_processes,
+            typed,
+        }
     }
 
     fn word(&self, ahead: usize) -> &Word {

@@ -449,9 +449,7 @@ impl Parser<'_> {
     fn at_action(&self) -> bool {
         self.at_label()
             || self.at_keyword_as_action()
-            || (self.at(Upper)
-                && self.peek(1) == Arrow
-                && !self.at_process_name())
+            || (self.at(Upper) && self.peek(1) == Arrow && !self.at_process_name())
     }
 
     fn at_process_name(&self) -> bool {
