@@ -161,6 +161,34 @@ kinds! {
     Instance,
 }
 
+pub const KEYWORDS: [&str; 25] = [
+    "const",
+    "range",
+    "set",
+    "if",
+    "then",
+    "else",
+    "when",
+    "forall",
+    "exists",
+    "property",
+    "progress",
+    "menu",
+    "animation",
+    "actions",
+    "controls",
+    "target",
+    "compose",
+    "deterministic",
+    "minimal",
+    "import",
+    "assert",
+    "constraint",
+    "fluent",
+    "initially",
+    "rigid",
+];
+
 impl Kind {
     pub fn is_trivia(self) -> bool {
         self <= Kind::Stray
@@ -212,4 +240,15 @@ fn string(lexer: &mut Lexer<Kind>) {
     let rest = lexer.remainder();
     let end = rest.find(['"', '\n', '\r']).unwrap_or(rest.len());
     lexer.bump(end + usize::from(rest[end..].starts_with('"')));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_list_of_keywords_is_the_lexers() {
+        let lexed = KEYWORDS.iter().map(|word| Kind::lexer(word).next().unwrap().unwrap());
+        assert!(lexed.eq(Kind::ALL.iter().copied().filter(|kind| kind.is_keyword())));
+    }
 }

@@ -14,7 +14,7 @@ mod tree;
 
 pub use diagnostic::{Code, Diagnostic, Edit, Remark, Repair, Severity, Span};
 pub use format::format;
-pub use kind::Kind;
+pub use kind::{KEYWORDS, Kind};
 pub use lexer::integer_value;
 pub use lines::{LineIndex, Position};
 pub use parser::{Declared, Fragment, MOST_NESTING, Parse, parse, parse_fragment};

@@ -34,6 +34,8 @@ mod source;
 
 #[cfg(feature = "cli")]
 mod examples;
+#[cfg(feature = "cli")]
+mod lsp;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

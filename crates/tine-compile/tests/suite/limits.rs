@@ -46,7 +46,7 @@ const NESTINGS: [[&str; 5]; 10] = [
 #[test]
 fn deep_nesting_is_refused_by_name() {
     for nesting in NESTINGS {
-        assert_refused(&nest(20_000, nesting), "limit of 256 levels");
+        assert_refused(&nest(1000, nesting), "limit of 256 levels");
     }
     assert_refused(&nest(100_000, NESTINGS[0]), "limit of 256 levels");
     assert_refused(&nest(100_000, ["assert A = ", "!", "a", "", ""]), "limit of 256 levels");

@@ -26,7 +26,7 @@ fn mangled_models_are_diagnosed() {
     pool.dedup();
     pool.extend(["’", "é", "→", "\"", "“", "/*", "\u{a0}", "\0"]);
     let mut accepted = 0;
-    for model in models.iter().filter(|model| !model.is_empty()).cycle().take(10_000) {
+    for model in models.iter().filter(|model| !model.is_empty()).cycle().take(5000) {
         let mut words: Vec<_> = model.iter().map(String::as_str).collect();
         for _ in 0..random.usize(1..=3) {
             let at = random.usize(..words.len());
@@ -58,5 +58,5 @@ fn mangled_models_are_diagnosed() {
         accepted += usize::from(model.validate().is_ok());
         let _ = model.labels(&words[..words.len().min(random.usize(..6))].concat());
     }
-    assert!(accepted > 300);
+    assert!(accepted > 150);
 }

@@ -9,6 +9,7 @@ mod declaration;
 mod expression;
 mod formula;
 mod label;
+mod local;
 mod process;
 mod recovery;
 

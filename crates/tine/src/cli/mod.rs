@@ -12,6 +12,7 @@ mod graph_file;
 mod input;
 mod interrupt;
 mod limits;
+mod lsp;
 mod output;
 mod show;
 mod space;
@@ -48,6 +49,7 @@ enum Command {
     Show(show::Args),
     Conform(conform::Args),
     Fmt(fmt::Args),
+    Lsp(lsp::Args),
     Example(example::Args),
     Space(space::Args),
     Farm(farm::Args),
@@ -67,6 +69,7 @@ pub fn main() -> ExitCode {
         Command::Show(args) => show::run(args),
         Command::Conform(args) => conform::run(args),
         Command::Fmt(args) => fmt::run(args),
+        Command::Lsp(args) => lsp::run(args),
         Command::Example(args) => example::run(args),
         Command::Space(args) => space::run(args),
         Command::Farm(args) => farm::run(args),

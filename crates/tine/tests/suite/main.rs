@@ -8,6 +8,8 @@ mod conform;
 mod dine;
 #[cfg(unix)]
 mod farm;
+mod fmt;
+mod lsp;
 mod machines;
 mod program;
 mod recorded_runs;

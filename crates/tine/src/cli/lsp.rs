@@ -1,0 +1,21 @@
+//! `tine lsp`: the language server.
+
+use super::Exit;
+
+/// Serve an editor by the Language Server Protocol, on standard input and output
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example, in Helix's languages.toml:
+  [language-server.tine]
+  command = \"tine\"
+  args = [\"lsp\"]")]
+pub(super) struct Args {
+    /// Some clients pass this; there is no other transport
+    #[arg(long, hide = true)]
+    stdio: bool,
+}
+
+pub(super) fn run(_: Args) -> anyhow::Result<Exit> {
+    // The protocol asks for exit code 1 if the client leaves without a shutdown.
+    Ok(if crate::lsp::serve()? { Exit::Success } else { Exit::Failure })
+}
