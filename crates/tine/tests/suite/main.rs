@@ -12,6 +12,8 @@ mod fmt;
 mod lsp;
 mod machines;
 mod program;
+#[cfg(unix)]
+mod recorded_farms;
 mod recorded_runs;
 #[cfg(unix)]
 mod space;
