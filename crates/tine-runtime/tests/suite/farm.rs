@@ -340,3 +340,33 @@ fn a_result_too_large_for_the_server_fails_its_task() {
     assert!(outcomes[0].result.as_ref().unwrap_err().to_string().ends_with("the limit is 1000"));
     assert_eq!(outcomes[1].result.as_deref(), Ok("xxx"));
 }
+
+#[test]
+fn a_death_in_a_batch_fails_only_the_task_that_causes_it() {
+    let server = TestServer::start();
+    let job = Job::<u32, u32>::new(&server.connect(), "job").deaths(1);
+    let outcomes = job.submit(0..16).unwrap().in_order();
+    let mut deaths = 0;
+    while job.status().unwrap().uncollected < 16 {
+        let proxy = Proxy::to(&server);
+        let options = ConnectOptions::new(&proxy.url()).lease(Duration::from_millis(500));
+        let space = options.patience(Duration::ZERO).connect().unwrap();
+        let worker = Job::<u32, u32>::new(&space, "job").worker().batch(8);
+        let poison = |task, _: &mut Context<'_, _, _>| {
+            if task == 3 {
+                proxy.set_severed(true);
+            }
+            Ok(task)
+        };
+        thread::scope(|scope| {
+            let worker = scope.spawn(|| worker.run(poison));
+            eventually(|| worker.is_finished() || job.status().unwrap().uncollected == 16);
+            space.close();
+            deaths += u32::from(worker.join().unwrap().is_err());
+        });
+    }
+    // The first death was in a batch, where no task is blamed.
+    assert_eq!(deaths, 2);
+    let expected = (0..16).map(|task| if task == 3 { Err(Failure::Died(1)) } else { Ok(task) });
+    assert!(outcomes.map(|outcome| outcome.unwrap().result).eq(expected));
+}
