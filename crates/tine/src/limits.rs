@@ -15,7 +15,9 @@ const LARGE_ALLOCATION: usize = 1 << 20;
 pub struct Limits {
     threads: Option<usize>,
     memory: Option<u64>,
-    time: Option<Duration>,
+    pub(crate) time: Option<Duration>,
+    /// If set, no work may start, for this reason.
+    refusal: Option<String>,
     cancelled: Arc<AtomicBool>,
     /// Shared with whoever displays it.
     pub(crate) states: Arc<AtomicU64>,
@@ -43,6 +45,10 @@ impl Limits {
     /// Stops the work soon after `flag` becomes true.
     pub fn cancel_on(self, flag: Arc<AtomicBool>) -> Limits {
         Limits { cancelled: flag, ..self }
+    }
+
+    pub(crate) fn refusing(reason: String) -> Limits {
+        Limits { refusal: Some(reason), ..Limits::default() }
     }
 
     /// Starts the clock.
@@ -82,6 +88,9 @@ impl Watchdog {
 
 impl Monitor for Watchdog {
     fn permit(&self, bytes: usize) -> Result<(), Limit> {
+        if let Some(reason) = &self.limits.refusal {
+            return Err(Limit::Size(reason.clone()));
+        }
         if self.limits.cancelled.load(Ordering::Relaxed) {
             return Err(Limit::Interrupted);
         }

@@ -1,5 +1,7 @@
 //! An FSP model, as text.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,6 +18,8 @@ pub struct Model {
     pub(crate) source: Arc<Source>,
     /// Where its imports are.
     pub(crate) folder: Option<PathBuf>,
+    /// Without a folder: the text of each import, or why it could not be read.
+    pub(crate) carried: Arc<BTreeMap<String, Result<String, String>>>,
     pub(crate) overrides: Vec<(String, String)>,
 }
 
@@ -23,7 +27,7 @@ impl Model {
     /// A model that can import nothing. Reports call it `name`.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Model {
         let source = Arc::new(Source::new(name.into(), text.into()));
-        Model { source, folder: None, overrides: Vec::new() }
+        Model { source, folder: None, carried: Arc::default(), overrides: Vec::new() }
     }
 
     /// Reads a file. Its imports are relative to its folder.
@@ -46,13 +50,26 @@ impl Model {
 
     /// Parses the text and evaluates its declarations.
     pub(crate) fn compile(&self) -> tine_compile::Model {
-        let import = |file: &str| match &self.folder {
-            Some(folder) => {
+        tine_compile::Model::new(&self.source.text, &self.overrides, &|file| self.import(file))
+    }
+
+    pub(crate) fn import(&self, file: &str) -> Result<String, String> {
+        match (&self.folder, self.carried.get(file)) {
+            (Some(folder), _) => {
                 source::read_import(&folder.join(file)).map_err(|error| error.to_string())
             }
-            None => Err("this model is not in a folder".to_owned()),
-        };
-        tine_compile::Model::new(&self.source.text, &self.overrides, &import)
+            (None, Some(text)) => text.clone(),
+            (None, None) => Err("this model is not in a folder".to_owned()),
+        }
+    }
+
+    pub(crate) fn imported_files(&self) -> Vec<PathBuf> {
+        let files = RefCell::new(Vec::new());
+        tine_compile::Model::new(&self.source.text, &[], &|file| {
+            files.borrow_mut().extend(self.folder.as_ref().map(|folder| folder.join(file)));
+            Err(String::new())
+        });
+        files.into_inner()
     }
 
     pub(crate) fn locate<'a>(

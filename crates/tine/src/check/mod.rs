@@ -1,14 +1,18 @@
 //! The main job: from a model to its report.
 
 mod asserts;
+mod expect;
 mod questions;
 mod target;
+mod tasks;
+mod unused;
 
 use crate::report::{Kind, Note, Report};
 use crate::{Engine, Fairness, Limits, Model};
 use asserts::Asserts;
-use questions::Questions;
+use questions::{Part, Questions};
 use target::Examiner;
+pub(crate) use tasks::{Plan, Task};
 
 /// What to check. With nothing set: every property of each composite that no other uses.
 ///
@@ -30,6 +34,9 @@ pub struct Check {
     optional: Vec<String>,
     engine: Engine,
     unreduced: bool,
+    /// Check what the model's comments expect, in place of the kinds and properties above.
+    expect: bool,
+    part: Option<Part>,
     limits: Limits,
 }
 
@@ -98,7 +105,14 @@ impl Check {
         Check { limits, ..self }
     }
 
+    pub(crate) fn expect(self, expect: bool) -> Check {
+        Check { expect, ..self }
+    }
+
     pub fn run(&self, model: &Model) -> Report {
+        if self.expect {
+            return expect::run(self, model);
+        }
         let watchdog = self.limits.start();
         let compiled = model.compile();
         let mut report = Report::default();
@@ -113,7 +127,7 @@ impl Check {
                 return report;
             }
         };
-        let questions = Questions::new(self, &compiled);
+        let questions = Questions::new(self, &compiled).within(self.part);
         let settings = self.engine.settings(watchdog.budget()).with_reduction(!self.unreduced);
         let asserts = Asserts::new((model, &compiled), (self, &questions), settings, &mut report);
         let mut examiner = Examiner::new(model, &compiled, &questions, asserts, settings, report);
@@ -129,6 +143,7 @@ impl Check {
                 selection.left_out.join(", ")
             ));
         }
+        report.put_in_order(&selection.targets);
         report
     }
 }

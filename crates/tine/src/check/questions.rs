@@ -1,5 +1,6 @@
 //! Which of a model's properties a check asks about.
 
+use serde::{Deserialize, Serialize};
 use tine_logic::Progress;
 
 use super::Check;
@@ -9,9 +10,19 @@ use crate::report::Kind;
 /// The name of the progress property that a model has if it declares none.
 pub(super) const DEFAULT_PROGRESS: &str = "default";
 
+/// Questions that can be answered apart from the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Part {
+    Safety,
+    Progress,
+    Assert(usize),
+}
+
 pub(super) struct Questions<'a> {
     pub deadlock: bool,
     pub errors: bool,
+    /// The lints that need a search. A check that was narrowed spares them.
+    pub lints: bool,
     /// `None` is the default property.
     pub progress: Vec<Option<&'a Progress>>,
     /// As they were asked for, with any arguments.
@@ -63,12 +74,40 @@ impl<'a> Questions<'a> {
         Questions {
             deadlock: names.is_empty() && wants(Kind::Deadlock),
             errors: wants(Kind::Error) && (names.is_empty() || asked().any(may_be_process)),
+            lints: check.kinds.is_empty() && names.is_empty() && !only_witnesses,
             progress,
             asserts,
             witnesses: check.witnesses.iter().map(String::as_str).collect(),
             unmatched,
             names,
         }
+    }
+
+    /// Empty if the questions must be answered together.
+    pub fn parts(&self) -> Vec<Part> {
+        if !self.unmatched.is_empty() || !self.witnesses.is_empty() {
+            return Vec::new();
+        }
+        let safety = (self.deadlock || self.errors).then_some(Part::Safety);
+        let progress = (!self.progress.is_empty()).then_some(Part::Progress);
+        safety
+            .into_iter()
+            .chain(progress)
+            .chain((0..self.asserts.len()).map(Part::Assert))
+            .collect()
+    }
+
+    pub fn within(mut self, part: Option<Part>) -> Self {
+        let Some(part) = part else { return self };
+        if part != Part::Safety {
+            (self.deadlock, self.errors, self.lints) = (false, false, false);
+        }
+        self.progress.retain(|_| part == Part::Progress);
+        self.asserts = match part {
+            Part::Assert(at) => self.asserts.get(at).copied().into_iter().collect(),
+            _ => Vec::new(),
+        };
+        self
     }
 
     /// Whether the result on a `property` process, or with `None` on other errors, is wanted.
@@ -84,7 +123,7 @@ pub(super) fn progress_name(property: Option<&Progress>) -> &str {
 }
 
 /// `EATS` covers `EATS.1`, and so does `EATS[1]`.
-fn covers(asked: &str, name: &str) -> bool {
+pub(super) fn covers(asked: &str, name: &str) -> bool {
     let dotted = asked.replace('[', ".").replace(']', "");
     name.strip_prefix(&dotted).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }

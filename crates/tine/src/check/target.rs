@@ -6,6 +6,7 @@ use tine_lts::{Limit, Network};
 
 use super::asserts::Asserts;
 use super::questions::{Questions, names_process, progress_name};
+use super::unused::unreachable_actions;
 use crate::Model;
 use crate::explain::Explainer;
 use crate::report::{Diagnostic, Finding, Kind, Note, Report, Verdict};
@@ -76,6 +77,11 @@ impl<'a> Examiner<'a> {
         }
         findings
             .retain(|each| each.kind != Kind::Error || self.questions.wants_error(each.property()));
+        // What a fault cuts off needs no warning of its own.
+        if self.questions.lints && findings.iter().all(|each| each.verdict == Verdict::Holds) {
+            let warning = unreachable_actions(target, self.settings.budget);
+            self.report.diagnose(self.model.locate(&warning));
+        }
         self.report.results.append(&mut findings);
     }
 

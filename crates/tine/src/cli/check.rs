@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
+use super::Exit;
+use super::checking::remote::{DEFAULT_JOB, LEASE};
+use super::checking::{Campaign, Format};
 use super::engine::EngineArg;
-use super::input::{Defines, Rejected};
-use super::limits::{LimitArgs, interruption, showing_progress};
-use super::{Exit, output};
-use crate::render::{self, Colour};
-use crate::{Check, Fairness, Kind, Report, Verdict};
+use super::input::Defines;
+use super::limits::LimitArgs;
+use super::space::connect::{DEFAULT_SPACE, SpaceArgs};
+use crate::{Check, Fairness, Kind};
 
 /// Look for deadlocks and for violations of safety, progress and asserts, and explain them
 #[derive(clap::Args)]
@@ -15,11 +17,13 @@ use crate::{Check, Fairness, Kind, Report, Verdict};
 Examples:
   tine check table.lts
   tine check table.lts -D N=5 --target DINERS --only deadlock
+  tine check table.lts -D N=2..8
+  tine check submissions/ --timeout 10s --format junit
   tine check table.lts --fairness all --optional 'phil[1..3].sitdown'
 
 Exit codes: 0 all hold, 1 a violation, 2 a bad model or bad usage, 3 unknown.")]
 pub(super) struct Args {
-    /// FSP models; `-` is standard input
+    /// FSP models, or folders of them; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// A composite or process, such as DINERS or 'DINERS(8)' [default: each composite that no other uses]
@@ -42,6 +46,24 @@ pub(super) struct Args {
     /// Actions that fairness never forces; ranges and sets are allowed
     #[arg(long, value_name = "LABEL")]
     optional: Vec<String>,
+    /// Check the verdicts that the model's `// tine: expect` comments give, and fail if one differs
+    #[arg(long, conflicts_with_all = ["only", "properties", "witnesses", "fairness"])]
+    expect: bool,
+    /// Treat warnings as errors
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Check again whenever a model changes
+    #[arg(long)]
+    watch: bool,
+    /// Leave the work to each `tine worker --check` on this Redis or Valkey server
+    #[arg(long, value_name = "URL")]
+    space: Option<String>,
+    /// Which of the server's spaces [default: default]
+    #[arg(long, requires = "space")]
+    name: Option<String>,
+    /// The job that the workers serve [default: check]
+    #[arg(long, value_name = "NAME", requires = "space")]
+    job: Option<String>,
     #[arg(long, default_value = "text")]
     format: Format,
     #[command(flatten)]
@@ -104,12 +126,6 @@ impl Only {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 impl Args {
     fn check(&self) -> Check {
         let check = Check::new().engine(self.engine.engine()).reduce(!self.no_reduce);
@@ -124,35 +140,19 @@ impl Args {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
-    let limits = args.limits.limits().cancel_on(interruption()?);
-    let check = args.check().limits(limits.clone());
-    let mut whole = Report::default();
-    for file in &args.files {
-        let report = match args.defines.open(file) {
-            Ok(model) => showing_progress(&limits, model.name(), || check.run(&model)),
-            Err(Rejected(diagnostics)) => Report { diagnostics, ..Report::default() },
-        };
-        if args.format == Format::Text {
-            output::warn(&report.diagnostics);
-            let gap = if whole.results.is_empty() || report.results.is_empty() { "" } else { "\n" };
-            output::print(&format!(
-                "{gap}{}",
-                render::results(&report, Colour::On, args.files.len() > 1)
-            ))?;
-        }
-        whole.append(report);
-    }
-    if args.format == Format::Json {
-        output::print_data(&whole.to_json())?;
-    }
-    Ok(exit(&whole))
-}
-
-fn exit(report: &Report) -> Exit {
-    match report.verdict() {
-        _ if report.has_errors() => Exit::BadInput,
-        Verdict::Violated => Exit::Failure,
-        Verdict::Unknown => Exit::Unknown,
-        Verdict::Holds => Exit::Success,
-    }
+    let connect = |url: &String| {
+        let name = args.name.clone().unwrap_or_else(|| DEFAULT_SPACE.to_owned());
+        SpaceArgs { url: Some(url.clone()), name, lease: LEASE }.connect()
+    };
+    let space = args.space.as_ref().map(connect).transpose()?;
+    let campaign = Campaign {
+        files: &args.files,
+        defines: &args.defines,
+        check: args.check().expect(args.expect),
+        limits: args.limits.limits(),
+        format: args.format,
+        deny_warnings: args.deny_warnings,
+        farm: space.map(|space| (space, args.job.as_deref().unwrap_or(DEFAULT_JOB))),
+    };
+    if args.watch { campaign.watch() } else { campaign.run() }
 }

@@ -1,6 +1,7 @@
 //! The `tine` program: a module for each command.
 
 mod check;
+mod checking;
 mod conform;
 mod demo;
 mod engine;

@@ -31,3 +31,8 @@ pub(super) fn choose_colour(choice: clap::ColorChoice) {
     }
     .write_global();
 }
+
+/// A line about the command itself, on standard error.
+pub(super) fn status(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
+}

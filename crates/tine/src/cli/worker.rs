@@ -8,10 +8,13 @@ use anyhow::Result;
 use tine_runtime::farm::{Context, Job, State, TaskError};
 use tine_runtime::space::Space;
 
+use super::checking::remote::{DEFAULT_JOB, do_task};
 use super::farm::runner::Runner;
 use super::farm::{slots_or_cores, slots_parser, worker_name};
-use super::space::connect::{SpaceArgs, parse_time};
+use super::limits::parse_time;
+use super::space::connect::SpaceArgs;
 use super::{Exit, interrupt};
+use crate::Limits;
 
 /// A worker may be started just before the farm that opens its job again.
 const TIME_TO_REOPEN: Duration = Duration::from_secs(3);
@@ -22,14 +25,18 @@ const TIME_TO_REOPEN: Duration = Duration::from_secs(3);
 A worker runs only this command.
 
 Example:
-  tine worker --space redis://HOST:7400 --job primes -j 8 -- factor {}")]
+  tine worker --space redis://HOST:7400 --job primes -j 8 -- factor {}
+  tine worker --space redis://HOST:7400 --check --stay")]
 pub(super) struct Args {
     #[command(flatten)]
     space: SpaceArgs,
     /// The job to work on
-    #[arg(long, value_name = "NAME")]
-    job: String,
-    /// How many commands to run at once [default: one for each core]
+    #[arg(long, value_name = "NAME", required_unless_present = "check")]
+    job: Option<String>,
+    /// In place of a command, check the models that `tine check --space` submits
+    #[arg(long, conflicts_with = "command")]
+    check: bool,
+    /// How many commands to run at once [default: one for each core; one check]
     #[arg(short, long, value_name = "N", value_parser = slots_parser())]
     jobs: Option<usize>,
     /// End a command after this long, even if the farm allows it longer
@@ -42,18 +49,28 @@ pub(super) struct Args {
     #[arg(long = "as", value_name = "NAME")]
     alias: Option<String>,
     /// The command and its arguments
-    #[arg(last = true, required = true)]
+    #[arg(last = true, required_unless_present = "check")]
     command: Vec<OsString>,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let runner = Runner::new(&args.command, slots_or_cores(args.jobs), args.timeout)?;
-    serve(&args, move |task, context| runner.run(task, context))
+    if args.check {
+        let slots = args.jobs.unwrap_or(1);
+        let limits = Limits::new().threads(slots_or_cores(None) / slots);
+        let limits = args.timeout.into_iter().fold(limits, Limits::timeout);
+        return serve(&args, slots, |task, context| {
+            do_task(task, limits.clone(), || context.is_cancelled())
+        });
+    }
+    let slots = slots_or_cores(args.jobs);
+    let runner = Runner::new(&args.command, slots, args.timeout)?;
+    serve(&args, slots, move |task, context| runner.run(task, context))
 }
 
 /// Serves the job with `function`, until it is closed or a signal comes.
 fn serve<T, R>(
     args: &Args,
+    slots: usize,
     function: impl Fn(T, &mut Context<'_, T, R>) -> Result<R, TaskError> + Sync,
 ) -> Result<Exit>
 where
@@ -63,17 +80,18 @@ where
     let space = args.space.connect()?;
     let stopper = space.clone();
     let command = move || {
-        let job = Job::new(&space, &args.job);
+        let job_name = args.job.as_deref().unwrap_or(DEFAULT_JOB);
+        let job = Job::new(&space, job_name);
         let name = args.alias.clone().unwrap_or_else(worker_name);
         let patience = if args.stay { Duration::MAX } else { TIME_TO_REOPEN };
         while await_opening(&space, patience, || Ok(job.status()?.state == State::Closed))? {
-            job.worker().name(&name).slots(slots_or_cores(args.jobs)).run(&function)?;
+            job.worker().name(&name).slots(slots).run(&function)?;
             if !args.stay {
                 return Ok(Exit::Success);
             }
         }
         if !space.is_closed() {
-            let job = &args.job;
+            let job = job_name;
             writeln!(io::stderr(), "tine: job `{job}` is closed; --stay waits for it to reopen")?;
         }
         Ok(Exit::Success)

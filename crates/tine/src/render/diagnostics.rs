@@ -15,7 +15,8 @@ pub(crate) fn diagnostics(diagnostics: &[Diagnostic], colour: Colour) -> String 
     let mut text = String::new();
     for of_file in diagnostics.chunk_by(|a, b| a.file == b.file) {
         for diagnostic in of_file.iter().take(MOST_SHOWN) {
-            text += &renderer.render(&groups(diagnostic));
+            text +=
+                &diagnostic.drawn.clone().unwrap_or_else(|| renderer.render(&groups(diagnostic)));
             text += "\n\n";
         }
         if let Some(more @ 1..) = of_file.len().checked_sub(MOST_SHOWN) {

@@ -16,9 +16,13 @@ const MOST_OFFER_LINES: usize = 3;
 /// `earlier` are the findings above it, of the same target.
 pub(super) fn draw(page: &mut Page, finding: &Finding, earlier: &[Finding]) {
     let Some(evidence) = &finding.evidence else { return };
-    let has_same_run = |other: &&Finding| other.evidence.is_some() && other.steps == finding.steps;
+    let has_same_run = |other: &&Finding| {
+        let is_endless = |each: &Finding| each.cycle().is_some_and(|cycle| !cycle.is_empty());
+        (&other.trace, &other.step_notes) == (&finding.trace, &finding.step_notes)
+            && (other.cycle == finding.cycle || !is_endless(other) && !is_endless(finding))
+    };
     match earlier.iter().rev().find(|other| other.evidence.is_some()).filter(has_same_run) {
-        Some(_) if !finding.steps.is_empty() => page.line("        The same run as above."),
+        Some(_) if !finding.step_notes.is_empty() => page.line("        The same run as above."),
         _ => run(page, finding, &finding.step_notes, &[]),
     }
     match evidence {

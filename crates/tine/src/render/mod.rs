@@ -5,7 +5,9 @@ mod diagnostics;
 mod evidence;
 mod page;
 mod results;
+mod summary;
 
 pub(crate) use diagnostics::diagnostics;
 pub(crate) use page::{Colour, Page, Tone, counted, listed};
 pub(crate) use results::results;
+pub(crate) use summary::{comparison, expectations, subject, sweep};

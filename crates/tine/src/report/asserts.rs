@@ -1,11 +1,11 @@
 //! What a run shows about an assert. Steps are numbered from 1, along the trace, the cycle, and
 //! then each detour in turn.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{StepNote, Waiting};
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct AssertEvidence {
     /// The quantified variables' values in the part that fails: `i = 2`.
     pub instance: Option<String>,
@@ -27,14 +27,14 @@ pub(crate) struct AssertEvidence {
     pub recurring: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct FluentColumn {
     pub name: String,
     /// After each step of the trace and the cycle.
     pub values: Vec<bool>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Ending {
     Deadlock,
@@ -43,7 +43,7 @@ pub(crate) enum Ending {
     Optional,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Share {
     pub process: String,
     pub moves: Vec<usize>,
@@ -52,7 +52,7 @@ pub(crate) struct Share {
     pub blocked: Option<Blocked>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Blocked {
     pub before: usize,
     #[serde(flatten)]
@@ -60,7 +60,7 @@ pub(crate) struct Blocked {
 }
 
 /// A step that could have had another outcome.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Coin {
     pub step: usize,
     pub process: String,
@@ -68,7 +68,7 @@ pub(crate) struct Coin {
     pub outcome: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Detour {
     /// The step in whose place the first of these is taken.
     pub coin: usize,

@@ -1,14 +1,15 @@
 //! An error or a warning.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::render::{self, Colour};
 use crate::source::Source;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Severity {
@@ -20,7 +21,7 @@ pub enum Severity {
 #[derive(Clone, Debug, Serialize)]
 pub struct Diagnostic {
     pub(crate) severity: Severity,
-    pub(crate) code: &'static str,
+    pub(crate) code: Cow<'static, str>,
     pub(crate) file: Option<String>,
     pub(crate) line: Option<u32>,
     pub(crate) column: Option<u32>,
@@ -28,6 +29,9 @@ pub struct Diagnostic {
     pub(crate) help: Option<String>,
     #[serde(skip)]
     pub(crate) excerpt: Option<(Arc<Source>, tine_syntax::Diagnostic)>,
+    /// In place of the excerpt, as a worker drew it.
+    #[serde(skip)]
+    pub(crate) drawn: Option<String>,
 }
 
 impl Diagnostic {
@@ -54,13 +58,14 @@ impl Diagnostic {
         let repair = fault.repair.as_ref().map(|repair| &repair.title);
         Diagnostic {
             severity: if fault.is_error() { Severity::Error } else { Severity::Warning },
-            code: fault.code.0,
+            code: fault.code.0.into(),
             file: Some(source.name.clone()),
             line: Some(position.line),
             column: Some(position.column),
             message: fault.message.clone(),
             help: fault.help.as_ref().or(repair).cloned(),
             excerpt: Some((source.clone(), fault)),
+            drawn: None,
         }
     }
 
@@ -68,13 +73,14 @@ impl Diagnostic {
     pub(crate) fn usage(file: Option<&str>, message: impl Into<String>) -> Diagnostic {
         Diagnostic {
             severity: Severity::Error,
-            code: "usage",
+            code: "usage".into(),
             file: file.map(str::to_owned),
             line: None,
             column: None,
             message: message.into(),
             help: None,
             excerpt: None,
+            drawn: None,
         }
     }
 

@@ -1,8 +1,8 @@
 //! Why a run is a violation.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(untagged)]
 pub(crate) enum Evidence {
     Deadlock {
@@ -30,7 +30,7 @@ pub(crate) enum Evidence {
 }
 
 /// A process in one of its states.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct LocalState {
     pub process: String,
     /// The local process that the state is, or lies within.
@@ -38,7 +38,7 @@ pub(crate) struct LocalState {
     pub line: Option<u32>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Waiting {
     #[serde(flatten)]
     pub at: LocalState,
@@ -46,7 +46,7 @@ pub(crate) struct Waiting {
     pub offers: Vec<Offer>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Offer {
     pub action: String,
     /// Empty if priority holds it back.

@@ -1,13 +1,15 @@
 //! The verdict on one property of one target.
 
-use serde::Serialize;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 use tine_check::Outcome;
 use tine_lts::Step;
 
 use super::{Evidence, OtherModes, StepNote};
 use crate::Fairness;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Holds,
@@ -17,7 +19,7 @@ pub enum Verdict {
 }
 
 /// A kind of property.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Kind {
@@ -34,11 +36,17 @@ pub enum Kind {
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
     pub(crate) file: String,
+    /// The values that a sweep gave.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) defines: BTreeMap<String, String>,
     pub(crate) target: String,
     pub(crate) kind: Kind,
     pub(crate) property: Option<String>,
     pub(crate) fairness: Option<&'static str>,
     pub(crate) verdict: Verdict,
+    /// What a comment in the model expects, if that was asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) expected: Option<Verdict>,
     /// Why the verdict is unknown.
     pub(crate) reason: Option<String>,
     pub(crate) engine: &'static str,
@@ -93,6 +101,15 @@ impl Finding {
         self.cycle.as_deref()
     }
 
+    /// The verdict; or if one was expected, whether that expectation holds.
+    pub(crate) fn outcome(&self) -> Verdict {
+        match self.expected {
+            Some(expected) if expected == self.verdict => Verdict::Holds,
+            Some(_) if self.verdict != Verdict::Unknown => Verdict::Violated,
+            _ => self.verdict,
+        }
+    }
+
     /// The outcome without its evidence.
     pub(crate) fn new<E>(
         (file, target): (&str, &str),
@@ -107,11 +124,13 @@ impl Finding {
         };
         Finding {
             file: file.to_owned(),
+            defines: BTreeMap::new(),
             target: target.to_owned(),
             kind,
             property,
             fairness: None,
             verdict,
+            expected: None,
             reason,
             engine: outcome.engine.name(),
             states: outcome.states.to_string(),

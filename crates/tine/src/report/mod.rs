@@ -5,10 +5,12 @@ mod asserts;
 mod diagnostic;
 mod evidence;
 mod finding;
+mod wire;
 
 use std::fmt;
 
-use serde::Serialize;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use asserts::{
     AssertEvidence, Blocked, Coin, Detour, Ending, FluentColumn, OtherModes, Share,
@@ -16,6 +18,7 @@ pub(crate) use asserts::{
 pub use diagnostic::{Diagnostic, Severity};
 pub(crate) use evidence::{Evidence, LocalState, Offer, StepNote, Waiting};
 pub use finding::{Finding, Kind, Verdict};
+pub(crate) use wire::Parcel;
 
 use crate::render::{self, Colour};
 
@@ -31,7 +34,7 @@ pub struct Report {
 }
 
 /// Something that was left unchecked, and why.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Note {
     pub file: String,
     pub target: Option<String>,
@@ -55,7 +58,7 @@ impl Report {
 
     /// Violated if any result is; otherwise unknown if any result is, or if the model has errors.
     pub fn verdict(&self) -> Verdict {
-        let has = |verdict| self.results.iter().any(|result| result.verdict() == verdict);
+        let has = |verdict| self.results.iter().any(|result| result.outcome() == verdict);
         if has(Verdict::Violated) {
             Verdict::Violated
         } else if has(Verdict::Unknown) || self.has_errors() {
@@ -72,9 +75,25 @@ impl Report {
 
     /// Adds diagnostics that it does not have yet: targets that share a process share its faults.
     pub(crate) fn diagnose(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
-        use itertools::Itertools;
-        let all = std::mem::take(&mut self.diagnostics).into_iter().chain(diagnostics);
-        self.diagnostics = all.unique_by(Diagnostic::identity).collect();
+        self.diagnostics.extend(diagnostics);
+        self.drop_repeats();
+    }
+
+    pub(crate) fn drop_repeats(&mut self) {
+        self.diagnostics = self.diagnostics.drain(..).unique_by(Diagnostic::identity).collect();
+        self.notes = self.notes.drain(..).unique().collect();
+    }
+
+    /// Gives one model's report an order that does not depend on how its check was cut up.
+    pub(crate) fn put_in_order(&mut self, targets: &[String]) {
+        self.drop_repeats();
+        let rank = |name: Option<&String>| {
+            let position = targets.iter().position(|target| Some(target) == name);
+            (position.unwrap_or(usize::MAX), name.cloned())
+        };
+        self.results.sort_by_cached_key(|result| rank(Some(&result.target)));
+        self.notes.sort_by_cached_key(|note| (rank(note.target.as_ref()), note.message.clone()));
+        self.diagnostics.sort_by_key(|each| (each.line.unwrap_or(u32::MAX), each.column));
     }
 
     pub(crate) fn append(&mut self, mut other: Report) {

@@ -4,6 +4,7 @@
 mod area;
 #[cfg(unix)]
 mod background;
+mod checking;
 mod conform;
 mod dine;
 #[cfg(unix)]
@@ -11,6 +12,7 @@ mod farm;
 mod fmt;
 mod lsp;
 mod machines;
+mod marking;
 mod program;
 #[cfg(unix)]
 mod recorded_farms;

@@ -26,7 +26,8 @@ use tine_runtime::farm::{self, State};
 use tine_runtime::record::Recorder;
 use tine_runtime::space::{Recording, Space};
 
-use super::space::connect::{SpaceArgs, parse_time};
+use super::limits::parse_time;
+use super::space::connect::SpaceArgs;
 use super::{Exit, interrupt};
 use collect::{Collector, count};
 use feed::{Feed, Source};

@@ -7,6 +7,9 @@ use anyhow::Context;
 use tine_runtime::server::ConnectOptions;
 use tine_runtime::space::Space;
 
+use crate::cli::limits::parse_time;
+
+pub(crate) const DEFAULT_SPACE: &str = "default";
 /// Room for a command's output, with its standard error beside it.
 const MAX_TUPLE_BYTES: usize = 40 << 20;
 
@@ -16,7 +19,7 @@ pub(crate) struct SpaceArgs {
     #[arg(long = "space", value_name = "URL", env = "TINE_SPACE", hide_env_values = true)]
     pub url: Option<String>,
     /// Which of the server's spaces
-    #[arg(long, default_value = "default")]
+    #[arg(long, default_value = DEFAULT_SPACE)]
     pub name: String,
     /// How long after this process dies what it held is offered to others
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = parse_time)]
@@ -44,12 +47,4 @@ pub(crate) fn open(options: &ConnectOptions) -> anyhow::Result<Space> {
         writeln!(io::stderr(), "warning: {warning}")?;
     }
     Ok(space)
-}
-
-/// `90s`, `1m30s`, `250ms`, or a number of seconds.
-pub(crate) fn parse_time(text: &str) -> Result<Duration, String> {
-    match text.parse::<f64>() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string()),
-        Err(_) => humantime::parse_duration(text).map_err(|error| error.to_string()),
-    }
 }

@@ -13,7 +13,8 @@ use tine_runtime::server::LocalServer;
 use tine_runtime::space::{self, Space, Template, Tuple};
 
 use super::{Exit, interrupt};
-use connect::{SpaceArgs, parse_time};
+use crate::cli::limits::parse_time;
+use connect::SpaceArgs;
 
 const FIELDS: &str =
     "A field is a JSON number, true, false or a JSON string; anything else is text.

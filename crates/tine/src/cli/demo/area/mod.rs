@@ -12,7 +12,8 @@ use anyhow::{Context, Result};
 use clap::value_parser;
 use tine_runtime::space::{Recording, Space};
 
-use crate::cli::space::connect::{SpaceArgs, parse_time};
+use crate::cli::limits::parse_time;
+use crate::cli::space::connect::SpaceArgs;
 use crate::cli::{Exit, farm};
 use compute::{Area, AreaJob, Curve, Plan};
 

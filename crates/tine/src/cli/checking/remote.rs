@@ -1,0 +1,86 @@
+//! Checks done by `tine worker --check`, through the farm.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use tine_runtime::farm::{Job, TaskError};
+use tine_runtime::space::Space;
+
+use super::super::output;
+use crate::check::{Plan, Task};
+use crate::report::Parcel;
+use crate::{Check, Limits, Model, Report};
+
+pub(in crate::cli) const DEFAULT_JOB: &str = "check";
+/// How long after the supervisor dies another may take its job.
+pub(in crate::cli) const LEASE: Duration = Duration::from_secs(10);
+/// How long to wait in silence for a worker.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// Each model's report. What is undone when `interrupted` is raised is unknown.
+pub(super) fn check_all(
+    (space, job): (&Space, &str),
+    check: &Check,
+    models: &[Model],
+    interrupted: &AtomicBool,
+) -> anyhow::Result<Vec<Report>> {
+    let plans: Vec<_> = models.iter().map(|model| Plan::new(check, model)).collect();
+    let tasks: Vec<_> = plans.iter().flat_map(|plan| &plan.tasks).collect();
+    let job = Job::<Task, Parcel>::new(space, job);
+    let mut outcomes = job.submit(tasks.iter().copied().cloned())?;
+    let mut reports = vec![Err("interrupted".to_owned()); tasks.len()];
+    let (mut last_sign, mut has_warned) = (Instant::now(), false);
+    while !outcomes.is_finished() && !interrupted.load(Ordering::Relaxed) {
+        if let Some(outcome) = outcomes.next_timeout(Duration::from_millis(100))? {
+            let report = outcome.result.map_err(|failure| format!("its task failed: {failure}"));
+            if let Some(place) = reports.get_mut(outcome.index as usize) {
+                *place =
+                    report.and_then(|parcel| parcel.unpack().map_err(|error| error.to_string()));
+            }
+        } else if last_sign.elapsed() > PATIENCE {
+            let status = job.status()?;
+            if status.workers == 0 && !has_warned {
+                output::status(&format!(
+                    "{} tasks waiting, no workers: start `tine worker --check`",
+                    status.waiting
+                ));
+            }
+            (last_sign, has_warned) = (Instant::now(), status.workers == 0);
+        }
+    }
+    outcomes.close()?;
+    let mut reports = reports
+        .into_iter()
+        .zip(tasks)
+        .map(|(report, task)| report.unwrap_or_else(|reason| task.clone().abandon(reason)));
+    Ok(plans
+        .iter()
+        .map(|plan| plan.merge(reports.by_ref().take(plan.tasks.len()).collect()))
+        .collect())
+}
+
+/// A worker's side of one task. If `is_unwanted` comes true the search stops, and the task is left
+/// to another worker.
+pub(in crate::cli) fn do_task(
+    task: Task,
+    limits: Limits,
+    is_unwanted: impl Fn() -> bool,
+) -> Result<Parcel, TaskError> {
+    let stop = Arc::new(AtomicBool::new(false));
+    let limits = limits.cancel_on(stop.clone());
+    let (done, report) = std::sync::mpsc::channel();
+    std::thread::scope(|scope| {
+        scope.spawn(move || done.send(task.run(limits)));
+        loop {
+            match report.recv_timeout(Duration::from_millis(50)) {
+                Ok(report) => return Ok(Parcel::pack(&report?)),
+                Err(std::sync::mpsc::RecvTimeoutError::Timeout) if !is_unwanted() => {}
+                Err(_) => {
+                    stop.store(true, Ordering::Relaxed);
+                    return Err("the search was stopped".into());
+                }
+            }
+        }
+    })
+}
