@@ -38,13 +38,30 @@ impl<'a> Region<'a> {
     #[inline]
     pub fn edges(&self, state: StateId) -> impl Iterator<Item = (Edge, Mark)> {
         let (all, mark) = (self.arena.graph.edges(state), self.arena.marks(state));
-        all.iter().enumerate().filter_map(move |(at, edge)| {
-            let mark = mark(edge);
-            let belongs = self.allowed[mark.index()]
-                && self.contains(edge.target)
-                && (!self.whole_moves || self.has_other_outcomes_inside(all, at));
-            belongs.then_some((*edge, mark))
-        })
+        let mut rest = all.iter().enumerate();
+        // As a `filter_map` it is not inlined, which costs a call for each edge.
+        std::iter::from_fn(
+            #[inline(always)]
+            move || loop {
+                let (at, edge) = rest.next()?;
+                let mark = mark(edge);
+                if self.allowed[mark.index()]
+                    && self.contains(edge.target)
+                    && (!self.whole_moves || self.has_other_outcomes_inside(all, at))
+                {
+                    return Some((*edge, mark));
+                }
+            },
+        )
+    }
+
+    /// `None` if a state has no edge in the region. Otherwise a state whose being inside is enough
+    /// to give it one, or ERROR if no single state is.
+    #[inline]
+    pub fn support(&self, state: StateId) -> Option<StateId> {
+        let (edge, _) = self.edges(state).next()?;
+        let is_coin = self.whole_moves && self.arena.graph.edges_on(state, edge.action).len() > 1;
+        Some(if is_coin { StateId::ERROR } else { edge.target })
     }
 
     #[inline]

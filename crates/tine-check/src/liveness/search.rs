@@ -20,6 +20,9 @@ use super::tracker::Mark;
 /// and each guess another pass.
 const MOST_PASSES_FOR_GUESSES: usize = 4096;
 
+/// Passes that thin a region out before it is split.
+const MOST_TRIMS: usize = 32;
+
 /// States, sorted, among which a run can take every allowed step again and again.
 pub(super) struct Trap {
     pub states: Vec<StateId>,
@@ -158,27 +161,38 @@ impl Search<'_> {
     /// Removes states that can be in no trap, for as long as that pays. A pass in the order of
     /// memory is many times quicker than a depth-first one, and often leaves nothing.
     fn trim(&mut self, states: &mut Vec<StateId>) -> Result<(), Limit> {
-        for pass in 0.. {
-            let before = states.len();
+        let has_coins = self.fairness == Fairness::Probabilistic;
+        self.budget.afford::<u32>(states.len())?;
+        // While a state's support is inside it has a step, and its edges need not be read again.
+        let mut supports = vec![StateId::ERROR; states.len()];
+        let (mut left, mut removed_before) = (states.len(), 0);
+        for pass in 0..MOST_TRIMS {
+            let mut removed = 0;
             // Most edges lead to later states, but a coin can fail on either side.
-            let forwards = self.fairness == Fairness::Probabilistic && pass % 2 == 1;
-            for round in 0..before {
+            let forwards = has_coins && pass % 2 == 1;
+            for round in 0..states.len() {
                 self.budget.poll_at(round + 1)?;
-                let state = states[if forwards { round } else { before - 1 - round }];
-                let doomed = match self.fairness {
+                let at = if forwards { round } else { states.len() - 1 - round };
+                let (state, support) = (states[at], &mut supports[at]);
+                if self.region.contains(*support) || !self.region.contains(state) {
+                    continue;
+                }
+                let is_doomed = match self.fairness {
                     Fairness::Choice => self.can_leave(state),
-                    _ => self.region.edges(state).next().is_none(),
+                    _ => self.region.support(state).map(|found| *support = found).is_none(),
                 };
-                if doomed {
+                if is_doomed {
                     self.region.inside.remove(state.index());
+                    removed += 1;
                 }
             }
-            states.retain(|&state| self.region.contains(state));
-            let has_both_ways = self.fairness != Fairness::Probabilistic || pass > 0;
-            if before - states.len() <= before / 16 && has_both_ways {
+            let pays = removed > left / 32 || removed > removed_before + removed_before / 4;
+            (left, removed_before) = (left - removed, removed);
+            if left == 0 || !(pays || has_coins && pass == 0) {
                 break;
             }
         }
+        states.retain(|&state| self.region.contains(state));
         Ok(())
     }
 
