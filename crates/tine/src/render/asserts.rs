@@ -97,10 +97,7 @@ fn result(page: &mut Page, finding: &Finding, previous: Option<&Finding>) {
         Verdict::Unknown => return,
     };
     if !contrary.is_empty() {
-        page.put(
-            Tone::Faint,
-            format!("{INDENT}It {verb} with --fairness {}.", contrary.join(" or ")),
-        );
+        page.put(Tone::Faint, format!("{INDENT}It {verb} with --fairness {}.", contrary.join(",")));
         page.end_line();
     }
 }

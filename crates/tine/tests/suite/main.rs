@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod area;
+mod asserts;
 #[cfg(unix)]
 mod background;
 mod checking;
