@@ -127,7 +127,7 @@ fn a_witness_is_as_fair_as_can_be_found() {
         assert_eq!(found["kind"], "witness");
         json!([found["verdict"], found["fairness"], found["cycle"]])
     };
-    assert_eq!(witness("--witness BOTH"), json!(["holds", "choice", ["a", "b"]]));
+    assert_eq!(witness("--witness BOTH"), json!(["holds", "choice", ["b", "a"]]));
     assert_eq!(witness("--witness ONLY"), json!(["holds", "strong", ["a"]]));
     assert_eq!(witness("--witness ONLY --fairness choice"), json!(["violated", "choice", null]));
     assert_eq!(witness("--witness NEVER"), json!(["violated", "none", null]));
