@@ -18,10 +18,13 @@ assert ONE_EATS = []<>EATING
 assert SOME_EAT = []<>phil[0..N-1].eat
 ";
 
+/// Measures something, and prints a table.
+type Part = fn(&mut dyn Write) -> Result<()>;
+
 fn main() -> Result<()> {
     let asked = std::env::args().skip(1).collect_vec();
     let out = &mut std::io::stdout().lock();
-    let parts: [(_, fn(&mut dyn Write) -> _); 3] =
+    let parts: [(_, Part); 3] =
         [("spin", against_spin), ("cost", against_safety), ("five", five_philosophers)];
     let is_part = |name: &String| parts.iter().any(|(part, _)| part == name);
     ensure!(asked.iter().all(is_part), "the parts are spin, cost and five");
