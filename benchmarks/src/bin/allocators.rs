@@ -1,15 +1,18 @@
 //! The hygienic allocator against ordered mutexes, the cost of recording, and `conform`.
 //!
-//! `cargo run --release -p tine-bench --bin allocators [allocate|conform]`
+//! `benchmarks/run allocators [allocate|conform|expiry]`
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
+use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Barrier, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use tine_runtime::allocate::{Allocator, Graph};
+use tine_bench::{median_of, tine};
+use tine_runtime::allocate::{Allocator, Graph, RemoteAllocator};
 use tine_runtime::record::Recorder;
+use tine_runtime::server::{ConnectOptions, LocalServer};
 
 const PHILOSOPHERS: usize = 5;
 const RUN_TIME: Duration = Duration::from_millis(500);
@@ -20,6 +23,12 @@ fn main() -> anyhow::Result<()> {
     let out = &mut io::stdout();
     if chosen.as_deref().is_none_or(|part| part == "allocate") {
         compare_allocators(out)?;
+    }
+    if chosen.as_deref().is_none_or(|part| part == "conform") {
+        time_conform(out)?;
+    }
+    if chosen.as_deref().is_none_or(|part| part == "expiry") {
+        time_expiry(out)?;
     }
     Ok(())
 }
@@ -145,4 +154,79 @@ fn compare_allocators(out: &mut impl Write) -> anyhow::Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whole runs of `tine conform`, with the model's safety assert as a monitor.
+fn time_conform(out: &mut impl Write) -> anyhow::Result<()> {
+    let directory = tempfile::tempdir()?;
+    let [model, trace] = ["model.lts", "run.jsonl"].map(|name| directory.path().join(name));
+    writeln!(out, "\n| Model | N | Events | Events a second | Peak memory |")?;
+    writeln!(out, "|---|--:|--:|--:|--:|")?;
+    for (name, size, meals) in [
+        ("hygienic", 5, 5_000),
+        ("hygienic", 5, 100_000),
+        ("hygienic", 50, 4_000),
+        ("asymmetric", 5, 50_000),
+        ("lehmann-rabin", 50, 3_000),
+    ] {
+        std::fs::write(&model, tine()?.args(["example", name]).output()?.stdout)?;
+        let dinner = format!(
+            "demo dine --algorithm {name} -n {size} --meals {meals} --schedule random --seed 1"
+        );
+        tine()?.args(dinner.split(' ')).arg("--record").arg(&trace).output()?;
+        let mut conform = tine()?;
+        conform.arg("conform").args([&model, &trace]).args([
+            "--format",
+            "json",
+            "-D",
+            &format!("N={size}"),
+        ]);
+        let run = median_of(3, &mut conform)?;
+        let result = &serde_json::from_str::<serde_json::Value>(&run.stdout)?["results"][0];
+        anyhow::ensure!(result["outcome"] == "whole-run", "{}", run.stdout);
+        let events: f64 = result["events"].as_str().unwrap_or_default().parse()?;
+        let mebibytes = run.peak_bytes as f64 / f64::from(1 << 20);
+        writeln!(
+            out,
+            "| `{name}` | {size} | {events} | {:.0} | {mebibytes:.1} MiB |",
+            events / run.wall
+        )?;
+    }
+    Ok(())
+}
+
+/// How long a sleeping waiter takes to get in after the holder's process is killed.
+fn time_expiry(out: &mut impl Write) -> anyhow::Result<()> {
+    const GRAPH: &str = "holder waiter";
+    let directory = tempfile::tempdir()?;
+    let server = LocalServer::builder(directory.path().join("server")).start()?;
+    let (url, graph) = (server.url(), directory.path().join("graph"));
+    std::fs::write(&graph, GRAPH)?;
+    let waiter =
+        RemoteAllocator::connect(&ConnectOptions::new(&url), GRAPH.parse()?)?.client("waiter")?;
+    let mut worst = Duration::ZERO;
+    for round in 0..REPEATS as u32 {
+        let mut lock = tine()?;
+        lock.args(["lock", "--space", &url, "--lease", "1s", "--as", "holder", "--graph"])
+            .arg(&graph);
+        let mut holder =
+            lock.args(["--", "cat"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        // The echo shows that the command runs, and so that the lock is held.
+        holder.stdin.as_mut().expect("it is piped").write_all(b"\n")?;
+        holder.stdout.as_mut().expect("it is piped").read_exact(&mut [0])?;
+        let delay = thread::scope(|scope| {
+            let admitted = scope.spawn(|| waiter.acquire().map(|_guard| Instant::now()));
+            // Each round kills it at another point between two renewals.
+            thread::sleep(Duration::from_millis(50) * (round + 1));
+            holder.kill()?;
+            let killed = Instant::now();
+            holder.wait()?;
+            anyhow::Ok(admitted.join().expect("no panic")? - killed)
+        })?;
+        worst = worst.max(delay);
+    }
+    Ok(writeln!(
+        out,
+        "\nWith a lease of 1 s, a killed holder's neighbour got in within {worst:.0?}."
+    )?)
 }

@@ -1,7 +1,8 @@
 //! Resource allocators: the dining philosophers' algorithms, on any conflict graph.
 //!
 //! Say which clients conflict, or which resources each one needs. A client then acquires all
-//! that it needs in one call, with no lock order to keep to.
+//! that it needs in one call, with no lock order to keep to. [`Allocator`] serves threads;
+//! `RemoteAllocator`, with the feature `redis`, serves processes and machines.
 //!
 //! ```
 //! use std::time::Duration;
@@ -29,10 +30,14 @@ pub mod dinner;
 mod graph;
 #[doc(hidden)]
 pub mod machine;
+#[cfg(feature = "redis")]
+mod remote;
 mod shortcut;
 mod snapshot;
 
 pub use algorithm::Algorithm;
 pub use allocator::{Allocator, AllocatorBuilder, Client, Guard};
 pub use graph::{Graph, GraphError};
+#[cfg(feature = "redis")]
+pub use remote::{RemoteAllocator, RemoteClient, RemoteGuard};
 pub use snapshot::{Activity, ClientState, ForkState, Snapshot};

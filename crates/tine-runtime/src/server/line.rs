@@ -9,8 +9,19 @@ use super::script::{Call, Reply, Script, pack_long, pack_number};
 use crate::space::{Error, Result};
 
 /// In the order in which `lua/session.lua` names them.
-const KEYS: [&str; 10] = [
-    "meta", "sessions", "graves", "tuples", "index", "held", "waiters", "waits", "grants", "trace",
+const KEYS: [&str; 12] = [
+    "meta",
+    "sessions",
+    "graves",
+    "tuples",
+    "index",
+    "held",
+    "waiters",
+    "waits",
+    "grants",
+    "trace",
+    "locks",
+    "lock-calls",
 ];
 
 /// Where a space is, and who calls on it.

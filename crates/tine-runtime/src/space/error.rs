@@ -13,6 +13,9 @@ pub enum Error {
     /// The lease expired, and the tuple has been offered again.
     #[error("the lease expired, and its tuple has been offered again")]
     LeaseLost,
+    /// The lease ran out while an allocator's guard was held, so a neighbour may have been inside.
+    #[error("the lease ran out while the lock was held, so a neighbour may have been let in")]
+    LockLost,
     /// A tuple or a batch is larger than a server is asked to hold.
     #[error("{what} is {size}, and the limit is {limit}")]
     #[non_exhaustive]

@@ -7,5 +7,6 @@ mod farm;
 mod fixture;
 mod linearizability;
 mod proxy;
+mod remote_allocator;
 mod server;
 mod space;

@@ -102,3 +102,17 @@ fn a_trace_that_the_machines_cannot_follow_names_the_step() {
     let holds = tine(&["check", "asymmetric.lts", "--only", "deadlock", "--format", "json"], "");
     assert!(dine("--replay -", &holds.out).err.contains("no violation"));
 }
+
+#[test]
+fn a_starvation_cycle_of_the_model_is_one_of_the_machines() {
+    for (algorithm, fairness) in [
+        ("asymmetric", "weak"),
+        ("lehmann-rabin", "strong"),
+        ("courteous", "weak"),
+        ("hygienic", "none"),
+    ] {
+        let check = format!("{algorithm}.lts --property NoLOCKOUT --fairness {fairness}");
+        let ran = replay(&check, &format!("--algorithm {algorithm}"));
+        assert_eq!((ran.code, &ran.json()["outcome"]), (1, &json!("starvation")), "{ran:?}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tine::{Conform, Conformance, Model, Verdict};
+use tine::{Check, Conform, Conformance, Kind, Model, Verdict};
 use tine_runtime::allocate::dinner::{Dinner, Plan, Schedule};
 use tine_runtime::allocate::{Algorithm, Allocator, Graph};
 use tine_runtime::record::{Reader, Recorder};
@@ -132,4 +132,19 @@ fn a_run_with_its_forks_unobserved_still_shows_a_breach_of_exclusion() {
     let trace = dinner_on_threads(Algorithm::LehmannRabin, 3, 5);
     assert!(conform.run(&model, trace.as_bytes()).is_whole_run());
     assert_eq!(conform.run(&model, &b"phil.1.eat\nphil.2.eat"[..]).failed_event(), Some(2));
+}
+
+#[test]
+fn in_the_model_a_time_out_blocks_nobody_and_both_of_its_rules_are_needed() {
+    let check = Check::new().only(Kind::Deadlock).only(Kind::Error).only(Kind::Assert);
+    for size in [3, 4] {
+        let report = check.run(&model("hygienic-timeout", size));
+        assert_eq!(report.verdict(), Verdict::Holds, "{report}");
+    }
+    for rule in ["Soil", "Withdraw"] {
+        let report = Check::new()
+            .property("NOBODY_BLOCKED")
+            .run(&model("hygienic-timeout", 3).define(rule, 0));
+        assert_eq!(report.verdict(), Verdict::Violated, "{rule}: {report}");
+    }
 }

@@ -12,7 +12,9 @@ if was_late and truce < time then
   call('HSET', META, 'truce', truce)
 end
 if truce <= time then
-  reap(call('ZRANGEBYSCORE', SESSIONS, '-inf', time, 'LIMIT', 0, 64), true, 500)
+  local expired = call('ZRANGEBYSCORE', SESSIONS, '-inf', time, 'LIMIT', 0, 64)
+  reap(expired, true, 500)
+  end_lock_calls(expired)
 end
 -- An expired session's replies are kept for an hour, in case it comes back to retry a call.
 for _, owner in ipairs(call('ZRANGEBYSCORE', GRAVES, '-inf', time - 3600000, 'LIMIT', 0, 16)) do

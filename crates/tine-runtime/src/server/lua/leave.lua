@@ -1,4 +1,6 @@
 -- Ends the session in good order: nothing that it held is blamed.
-reap({pack('>d', incarnation) .. session}, false, 500)
+local lives = {pack('>d', incarnation) .. session}
+reap(lives, false, 500)
+end_lock_calls(lives)
 forget_session(session)
 return answer('k')

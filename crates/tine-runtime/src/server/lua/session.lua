@@ -3,6 +3,7 @@
 -- checks first and writes afterwards. Numbers are packed as big-endian doubles, which sort as text.
 
 local META, SESSIONS, GRAVES, TUPLES, INDEX, HELD, WAITERS, WAITS, GRANTS, TRACE = unpack(KEYS)
+local LOCKS, LOCK_CALLS = KEYS[11], KEYS[12]
 local call, pack, read, concat = redis.call, struct.pack, struct.unpack, table.concat
 
 local epoch, session, line, number, is_retry, lease, by = read('>c32c32c2dBdI4c0', ARGV[1])
