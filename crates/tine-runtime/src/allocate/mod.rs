@@ -41,3 +41,7 @@ pub use graph::{Graph, GraphError};
 #[cfg(feature = "redis")]
 pub use remote::{RemoteAllocator, RemoteClient, RemoteGuard};
 pub use snapshot::{Activity, ClientState, ForkState, Snapshot};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/allocators.md")]
+struct AllocatorsPage;

@@ -31,3 +31,7 @@ mod tests;
 pub use format::{Event, Header};
 pub use reader::{Ending, ReadError, Reader};
 pub use recorder::{MemoryTrace, Recorder, RecorderBuilder};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/trace-format.md")]
+struct TraceFormatPage;

@@ -14,6 +14,7 @@ mod input;
 mod interrupt;
 mod limits;
 mod lsp;
+mod lock;
 mod output;
 mod show;
 mod space;
@@ -55,6 +56,7 @@ enum Command {
     Space(space::Args),
     Farm(farm::Args),
     Worker(worker::Args),
+    Lock(lock::Args),
     Demo(demo::Args),
     #[cfg(unix)]
     #[command(hide = true)]
@@ -75,6 +77,7 @@ pub fn main() -> ExitCode {
         Command::Space(args) => space::run(args),
         Command::Farm(args) => farm::run(args),
         Command::Worker(args) => worker::run(args),
+        Command::Lock(args) => lock::run(args),
         Command::Demo(args) => demo::run(args),
         #[cfg(unix)]
         Command::Guardian => farm::guardian::run(),

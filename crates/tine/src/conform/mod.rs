@@ -25,6 +25,10 @@ use outcome::{Judgement, Outcome};
 use reading::Reading;
 use vocabulary::{Choice, Vocabulary};
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/conformance.md")]
+struct ConformancePage;
+
 const BUFFER_BYTES: usize = 64 * 1024;
 
 /// How to hold a recorded run to a model. With nothing set: to its one composite, with its

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tine::{Conform, Model};
 
-use crate::program::{command, tine};
+use crate::program::{MODELS, command, tine};
 
 const LOCK: &str = "
 USER = (acquire -> enter -> leave -> release -> USER).
@@ -235,4 +235,24 @@ fn a_counterexample_is_a_trace() {
         serde_json::from_value(report["results"][0]["trace"].clone()).unwrap();
     assert!(labels.contains(&"tau".to_owned()));
     assert_eq!(tine(&["conform", "lehmann-rabin-keep.lts", "-"], labels.join("\n")).code, 0);
+}
+
+#[test]
+fn the_manual_shows_what_is_printed() {
+    let page =
+        |name: &str| std::fs::read_to_string(format!("{MODELS}/../../../docs/{name}.md")).unwrap();
+    let dine =
+        "demo dine --algorithm courteous -n 5 --meals 20 --schedule random --seed 1 --record -";
+    let run = tine(&dine.split(' ').collect::<Vec<_>>(), "").out;
+    let clash = "1.think 1.sitdown 1.right.get 3.think 3.sitdown 3.right.get 3.left.get";
+    let clash: String = clash.split(' ').map(|label| format!("phil.{label}\n")).collect();
+    for ran in [
+        tine(&["conform", "courteous.lts", "-", "-D", "N=5"], run),
+        tine(&["conform", "naive.lts", "-"], clash),
+    ] {
+        assert!(page("conformance").contains(&format!("```text\n{}```", ran.out)), "{ran:?}");
+    }
+    let format = page("trace-format");
+    let example = format.split("```").nth(1).unwrap().trim_start_matches("json");
+    assert!(tine(&["conform", "naive.lts", "-"], example).out.contains("the whole run conforms"));
 }

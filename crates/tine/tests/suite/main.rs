@@ -12,6 +12,8 @@ mod dine;
 mod farm;
 mod fmt;
 mod lsp;
+#[cfg(unix)]
+mod lock;
 mod machines;
 mod marking;
 mod program;

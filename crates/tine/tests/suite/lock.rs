@@ -1,0 +1,191 @@
+//! `tine lock`, with processes that are paused and killed.
+
+use std::time::{Duration, Instant};
+
+use rustix::process::Signal;
+
+use crate::background::{Background, Scratch, Server, eventually};
+
+/// Holds the lock until its standard input gives it a line.
+const HOLD: &str = "echo $TINE_TOKEN; read line";
+
+struct Locks {
+    server: Server,
+    files: Scratch,
+}
+
+impl Locks {
+    fn new() -> Locks {
+        let files = Scratch::new();
+        std::fs::write(files.path("graph"), "a: x\nb: x y\nc: y\n").unwrap();
+        Locks { server: Server::with(&[]), files }
+    }
+
+    fn run(&self, node: &str, options: &[&str], script: &str) -> Background {
+        let graph = self.files.path("graph");
+        let lock = ["lock", "--space", &self.server.url, "--graph", &graph, "--as", node];
+        Background::start(&[&lock, options, &["--", "sh", "-c", script]].concat())
+    }
+
+    fn hold(&self, node: &str, lease: &str) -> Background {
+        self.run(node, &["--lease", lease], HOLD)
+    }
+
+    fn is_free(&self, node: &str) -> bool {
+        self.run(node, &["--timeout", "0"], "true").finish().code == 0
+    }
+
+    fn ask<T: redis::FromRedisValue>(&self, command: &redis::Cmd) -> T {
+        let client = redis::Client::open(&*self.server.url).unwrap();
+        command.query(&mut client.get_connection().unwrap()).unwrap()
+    }
+
+    /// Until this many hold or wait.
+    fn await_calls(&self, count: u64) {
+        eventually(|| {
+            self.ask::<u64>(redis::cmd("ZCARD").arg("tine:{default}:lock-calls")) == count
+        });
+    }
+}
+
+fn token(holder: &Background) -> u64 {
+    eventually(|| holder.out().ends_with('\n'));
+    holder.out().trim().parse().unwrap()
+}
+
+fn release(mut holder: Background) -> i32 {
+    holder.write("\n");
+    holder.finish().code
+}
+
+#[test]
+fn neighbours_wait_and_others_do_not() {
+    let locks = Locks::new();
+    let a = locks.hold("a", "60s");
+    let first = token(&a);
+    assert_eq!(["a", "b", "c"].map(|node| locks.is_free(node)), [false, false, true]);
+    let b = locks.hold("b", "60s");
+    locks.await_calls(2);
+    assert_eq!((b.out(), release(a)), (String::new(), 0));
+    assert!(token(&b) > first);
+}
+
+#[test]
+fn the_exit_code_is_the_commands_own_or_says_what_went_wrong() {
+    let locks = Locks::new();
+    assert_eq!(locks.run("a", &[], "exit 7").finish().code, 7);
+    assert_eq!(locks.run("a", &[], "kill -9 $$").finish().code, 137);
+    let unknown = locks.run("z", &[], "true").finish();
+    assert!(unknown.code == 2 && unknown.err.contains("no node `z`"), "{unknown:?}");
+    let graph = locks.files.path("graph");
+    let args = [
+        "lock",
+        "--space",
+        &locks.server.url,
+        "--graph",
+        &graph,
+        "--as",
+        "a",
+        "--",
+        "./no such program",
+    ];
+    assert_eq!(Background::start(&args).finish().code, 2);
+    assert!(locks.is_free("b"));
+}
+
+#[test]
+fn a_paused_holder_is_fenced_off_and_learns_of_its_loss() {
+    let locks = Locks::new();
+    let paused = locks.hold("a", "1s");
+    let stale = token(&paused);
+    paused.signal(Signal::STOP);
+    let neighbour = locks.hold("b", "60s");
+    // A store that refuses any token below the greatest that it has seen.
+    let mut greatest = 0;
+    let mut accepts = |token| {
+        greatest = greatest.max(token);
+        token == greatest
+    };
+    assert!(accepts(stale) && accepts(token(&neighbour)) && !accepts(stale));
+    paused.signal(Signal::CONT);
+    let ran = paused.finish();
+    assert!(ran.code == 3 && ran.err.contains("the lease ran out"), "{ran:?}");
+    assert!(!locks.is_free("a") && !locks.is_free("c"));
+    assert_eq!(release(neighbour), 0);
+}
+
+#[test]
+fn a_paused_waiter_gets_a_new_grant_and_never_the_stale_one() {
+    let locks = Locks::new();
+    let first = locks.hold("a", "60s");
+    token(&first);
+    let paused = locks.hold("b", "1s");
+    locks.await_calls(2);
+    paused.signal(Signal::STOP);
+    release(first);
+    let second = locks.hold("a", "60s");
+    let later = token(&second);
+    paused.signal(Signal::CONT);
+    locks.await_calls(2);
+    assert_eq!((paused.out(), release(second)), (String::new(), 0));
+    assert!(token(&paused) > later);
+}
+
+#[test]
+fn five_dead_waiters_cost_one_lease_and_not_five() {
+    const LEASE: Duration = Duration::from_secs(3);
+    let locks = Locks::new();
+    let holder = locks.hold("a", "60s");
+    token(&holder);
+    let doomed: Vec<_> = (0..5).map(|_| locks.hold("b", "3s")).collect();
+    locks.await_calls(6);
+    let sixth = locks.hold("b", "60s");
+    locks.await_calls(7);
+    drop(doomed);
+    let died = Instant::now();
+    release(holder);
+    token(&sixth);
+    assert!(died.elapsed() < 3 * LEASE, "{:?}", died.elapsed());
+}
+
+#[test]
+fn waiters_outlast_a_hold_of_twenty_leases() {
+    let locks = Locks::new();
+    let holder = locks.hold("b", "60s");
+    token(&holder);
+    let waiters = ["a", "a", "c"].map(|node| locks.run(node, &["--lease", "250ms"], "echo in"));
+    locks.await_calls(4);
+    std::thread::sleep(20 * Duration::from_millis(250));
+    assert!(waiters.iter().all(|waiter| waiter.out().is_empty()));
+    release(holder);
+    assert_eq!(waiters.map(|waiter| waiter.finish().out), ["in\n"; 3]);
+}
+
+#[test]
+fn a_dead_holder_takes_its_command_along_and_its_waiter_is_woken() {
+    let locks = Locks::new();
+    let script =
+        format!("sleep 600 & echo $$ $! > {}; echo $TINE_TOKEN; wait", locks.files.path("ids"));
+    let holder = locks.run("a", &["--lease", "2s"], &script);
+    token(&holder);
+    // Its own lease is too long for its own renewals to be what wakes it.
+    let waiter = locks.hold("b", "1h");
+    locks.await_calls(2);
+    drop(holder);
+    token(&waiter);
+    locks.files.await_deaths("ids");
+}
+
+#[test]
+fn an_interruption_ends_a_wait_or_a_command_and_frees_the_lock_at_once() {
+    let locks = Locks::new();
+    let holder = locks.hold("a", "1h");
+    token(&holder);
+    let waiter = locks.hold("b", "1h");
+    locks.await_calls(2);
+    waiter.signal(Signal::INT);
+    assert_eq!(waiter.finish().code, 130);
+    holder.signal(Signal::TERM);
+    assert_eq!(holder.finish().code, 143);
+    assert!(locks.is_free("b"));
+}
