@@ -11,9 +11,9 @@ mod dine;
 #[cfg(unix)]
 mod farm;
 mod fmt;
-mod lsp;
 #[cfg(unix)]
 mod lock;
+mod lsp;
 mod machines;
 mod marking;
 mod program;
