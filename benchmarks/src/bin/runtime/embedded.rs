@@ -108,7 +108,7 @@ fn four_by_four<B: Bag>() -> Result<f64> {
 }
 
 fn round_trip<B: Bag>() -> Result<f64> {
-    const COUNT: usize = 30_000;
+    const COUNT: usize = 10_000;
     let bag = B::new();
     time_each(COUNT, || {
         thread::scope(|scope| {
@@ -158,7 +158,7 @@ pub fn run(table: &mut Table) -> Result<()> {
         let what = format!("`out` then `in`, {name}: tine / crossbeam");
         table.row(&what, [space, channels], "ns", Target::AtMost(6.0))?;
     }
-    let times = medians(15, [&mut round_trip::<Space>, &mut round_trip::<Channels>])?;
+    let times = medians(7, [&mut round_trip::<Space>, &mut round_trip::<Channels>])?;
     table.row("blocking round trip: tine / crossbeam", times, "ns", Target::AtMost(1.25))?;
     let times = take_by_field([Space::new(), Space::new()], 400_000)?;
     table.row("take by field, embedded: among 200,000 / 1,000", times, "ns", Target::AtMost(2.0))

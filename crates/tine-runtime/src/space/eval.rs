@@ -70,7 +70,7 @@ impl Space {
                 call.fields.insert(0, name.as_str().into());
                 Ok(Tuple { tag: "eval-failed".into(), ..call })
             } else {
-                catch_unwind(AssertUnwindSafe(|| function(P::output(Sealed(call))).into()))
+                catch_unwind(AssertUnwindSafe(|| function(P::output(Sealed(&mut call))).into()))
             };
             match result {
                 Ok(result) => match Claim::finish(vec![claim], vec![result]) {

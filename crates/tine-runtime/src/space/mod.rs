@@ -225,6 +225,10 @@ impl Space {
     pub(crate) fn one<P: Pattern>(&self, pattern: P, mode: Mode, wait: Wait) -> Found<P> {
         let template = pattern.template().0;
         let grant = match &*self.backend {
+            Backend::Embedded(embedded) if mode == Mode::Take => {
+                let output = |tuple: &mut Tuple| P::output(Sealed(tuple));
+                return embedded.take(&self.client, template, wait, output);
+            }
             Backend::Embedded(embedded) => embedded.get(&self.client, template, mode, wait)?,
             #[cfg(feature = "redis")]
             Backend::Remote(_) => self.get(template, Request::one(mode, wait))?.pop(),
@@ -247,7 +251,8 @@ impl Space {
     }
 
     fn leases<P: Pattern>(&self, pattern: P, request: Request) -> Result<Vec<Lease<P::Output>>> {
-        let lease = |claim: Claim| Lease { value: P::output(Sealed(claim.tuple().clone())), claim };
+        let lease =
+            |claim: Claim| Lease { value: P::output(Sealed(&mut claim.tuple().clone())), claim };
         Ok(self.claim(pattern, request)?.into_iter().map(lease).collect())
     }
 
@@ -280,8 +285,8 @@ impl Space {
 type Found<P> = Result<Option<<P as Pattern>::Output>>;
 
 #[inline]
-fn output<P: Pattern>(grant: Grant) -> P::Output {
-    P::output(Sealed(grant.entry.tuple))
+fn output<P: Pattern>(mut grant: Grant) -> P::Output {
+    P::output(Sealed(&mut grant.entry.tuple))
 }
 
 impl Default for Space {

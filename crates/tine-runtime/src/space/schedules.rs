@@ -24,7 +24,7 @@ use std::sync::Arc;
 use shuttle::thread::{JoinHandle, spawn};
 
 use super::request::{Change, Grant, Mode, Start, Wait};
-use super::{Error, INT, Result, Template, Value};
+use super::{Error, INT, Result, Template, Tuple, Value};
 use embedded::Embedded;
 use waiting::Client;
 
@@ -40,22 +40,30 @@ fn get(
     space.get(client, Template::new(tag).field(INT), mode, wait)
 }
 
-fn number(grant: &Grant) -> i64 {
-    let [Value::Int(number)] = grant.entry.tuple.fields() else { panic!("not one integer") };
+fn granted(mut grant: Grant) -> i64 {
+    number(&mut grant.entry.tuple)
+}
+
+fn number(tuple: &mut Tuple) -> i64 {
+    let [Value::Int(number)] = tuple.fields() else { panic!("not one integer") };
     *number
 }
 
 fn waiter(space: &Arc<Embedded>, client: &Arc<Client>, mode: Mode) -> JoinHandle<Option<i64>> {
     let (space, client) = (Arc::clone(space), Arc::clone(client));
-    spawn(move || match get(&space, &client, "t", mode, Wait::Forever) {
-        Ok(grant) => Some(number(&grant.expect("a wait with no deadline has a tuple"))),
+    let wait = move || match mode {
+        Mode::Take => space.take(&client, Template::new("t").field(INT), Wait::Forever, number),
+        _ => Ok(get(&space, &client, "t", mode, Wait::Forever)?.map(granted)),
+    };
+    spawn(move || match wait() {
+        Ok(number) => Some(number.expect("a wait with no deadline has a tuple")),
         Err(Error::Closed) => None,
         Err(error) => panic!("{error}"),
     })
 }
 
 fn left(space: &Embedded) -> Option<i64> {
-    get(space, &Client::default(), "t", Mode::Take, Wait::No).unwrap().as_ref().map(number)
+    get(space, &Client::default(), "t", Mode::Take, Wait::No).unwrap().map(granted)
 }
 
 /// Too many schedules to list, so these are drawn at random and by priority, from fixed seeds.

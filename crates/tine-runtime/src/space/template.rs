@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use compact_str::CompactString;
 
-use super::tuple::{Fields, Kind, Tuple, Value, for_each_length};
+use super::tuple::{Fields, Filler, Kind, Tuple, Value, fields, for_each_length};
 
 /// Matches any field of one type, and returns it as a `T`.
 #[derive(Debug)]
@@ -37,6 +37,10 @@ pub(crate) enum Wanted {
     Value(Value),
     Kind(Kind),
     Any,
+}
+
+impl Filler for Wanted {
+    const FILLER: Self = Self::Any;
 }
 
 impl Wanted {
@@ -221,7 +225,7 @@ pub trait Pattern {
     #[doc(hidden)]
     fn template(self) -> Sealed<Template>;
     #[doc(hidden)]
-    fn output(tuple: Sealed<Tuple>) -> Self::Output;
+    fn output(tuple: Sealed<&mut Tuple>) -> Self::Output;
 }
 
 impl Pattern for Template {
@@ -231,8 +235,8 @@ impl Pattern for Template {
         Sealed(self)
     }
 
-    fn output(tuple: Sealed<Tuple>) -> Tuple {
-        tuple.0
+    fn output(tuple: Sealed<&mut Tuple>) -> Tuple {
+        tuple.0.take()
     }
 }
 
@@ -243,8 +247,8 @@ impl Pattern for &Template {
         Sealed(self.clone())
     }
 
-    fn output(tuple: Sealed<Tuple>) -> Tuple {
-        tuple.0
+    fn output(tuple: Sealed<&mut Tuple>) -> Tuple {
+        tuple.0.take()
     }
 }
 
@@ -254,19 +258,19 @@ macro_rules! pattern {
         impl<Tag: AsRef<str>, $($Field: Field),*> Pattern for (Tag, $($Field,)*) {
             type Output = ($($Field::Output),*);
 
-            #[inline]
+            #[inline(always)]
             fn template(self) -> Sealed<Template> {
                 let (tag, $($field,)*) = self;
-                let fields = smallvec::smallvec![$($field.wanted().0),*];
+                let fields = fields([$($field.wanted().0),*]);
                 Sealed(Template { tag: tag.as_ref().into(), fields })
             }
 
             #[inline]
-            fn output(mut tuple: Sealed<Tuple>) -> Self::Output {
+            fn output(tuple: Sealed<&mut Tuple>) -> Self::Output {
                 let [$($field),*] = &mut tuple.0.fields[..] else {
                     unreachable!("a tuple is as long as the template that it matched")
                 };
-                ($($Field::output(Sealed(std::mem::replace($field, Value::Bool(false))))),*)
+                ($($Field::output(Sealed(std::mem::replace($field, Value::FILLER)))),*)
             }
         }
     };

@@ -6,6 +6,26 @@ use smallvec::SmallVec;
 /// Most tuples are this short, and then they need no allocation.
 pub(super) type Fields<T> = SmallVec<[T; 3]>;
 
+/// Unlike `smallvec!`, this writes each item straight to its place.
+#[inline(always)]
+pub(super) fn fields<T: Filler, const N: usize>(items: [T; N]) -> Fields<T> {
+    if N > 3 {
+        return Fields::from_vec(items.into());
+    }
+    let mut items = items.into_iter();
+    let inline = [(); 3].map(|()| items.next().unwrap_or(T::FILLER));
+    // The unused places are never dropped, and hold nothing that would need it.
+    Fields::from_buf_and_len(inline, N)
+}
+
+pub(super) trait Filler {
+    const FILLER: Self;
+}
+
+impl Filler for Value {
+    const FILLER: Self = Self::Bool(false);
+}
+
 /// One field of a tuple.
 ///
 /// Fields of different types are never equal. Floats are equal when their bits are, so a NaN
@@ -116,6 +136,12 @@ impl Tuple {
         Self { tag: tag.into(), fields: fields.into_iter().collect() }
     }
 
+    /// Moves it out, leaving an empty tuple.
+    #[inline]
+    pub(super) fn take(&mut self) -> Self {
+        std::mem::replace(self, Self { tag: CompactString::default(), fields: Fields::new() })
+    }
+
     /// The tag.
     #[inline]
     pub fn tag(&self) -> &str {
@@ -150,7 +176,7 @@ macro_rules! tuple_from {
         impl<Tag: AsRef<str>, $($Field: Into<Value>),*> From<(Tag, $($Field,)*)> for Tuple {
             #[inline]
             fn from((tag, $($field,)*): (Tag, $($Field,)*)) -> Self {
-                Self { tag: tag.as_ref().into(), fields: smallvec::smallvec![$($field.into()),*] }
+                Self { tag: tag.as_ref().into(), fields: fields([$($field.into()),*]) }
             }
         }
     };

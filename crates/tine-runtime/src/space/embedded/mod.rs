@@ -82,7 +82,7 @@ impl Drop for Sleepers {
 impl Buckets {
     #[inline]
     fn bucket(&mut self, hash: u64, tag: &str) -> &mut Bucket {
-        let index = match self.0.find_bucket_index(hash, |bucket| bucket.tag == tag) {
+        let index = match self.0.find_bucket_index(hash, |bucket| bucket.has_tag(hash, tag)) {
             Some(index) => index,
             None => self.add(hash, tag),
         };
@@ -102,6 +102,13 @@ impl Buckets {
 }
 
 impl Bucket {
+    /// Tags are short, and a loop over one is quicker than a call of `memcmp`.
+    #[inline]
+    fn has_tag(&self, hash: u64, tag: &str) -> bool {
+        let (own, other) = (self.tag.as_bytes(), tag.as_bytes());
+        self.hash == hash && own.len() == other.len() && own.iter().zip(other).all(|(a, b)| a == b)
+    }
+
     fn census(&self) -> Census {
         Census {
             tuples: self.store.len() as u64,
@@ -160,8 +167,26 @@ impl Embedded {
         }
     }
 
+    /// As [`get`](Self::get) for a plain take, without moving the tuple about.
+    #[inline(always)]
+    pub fn take<R>(
+        &self,
+        client: &Client,
+        template: Template,
+        wait: Wait,
+        output: impl FnOnce(&mut Tuple) -> R,
+    ) -> Result<Option<R>> {
+        let (hash, mut buckets) = self.lock(&template.tag);
+        let store = &mut buckets.bucket(hash, &template.tag).store;
+        let Some(slot) = store.first(&template) else {
+            let grant = self.missed(buckets, hash, client, template, Mode::Take, wait)?;
+            return Ok(grant.map(|mut grant| output(&mut grant.entry.tuple)));
+        };
+        self.tell(&client.name, Step::hit(Mode::Take, wait), &store.get(slot).tuple);
+        Ok(Some(store.remove_with(slot, |entry| output(&mut entry.tuple))))
+    }
+
     /// The oldest match, or `None` if there is none in time.
-    #[inline]
     pub fn get(
         &self,
         client: &Client,
@@ -226,18 +251,20 @@ impl Embedded {
         (hash, lock(&self.shards[shard_of(hash)].0))
     }
 
-    #[inline]
+    #[inline(always)]
     fn put(&self, bucket: &mut Bucket, by: &str, tuple: Tuple, sleepers: &mut Sleepers) {
         self.tell(by, Step::Out, &tuple);
         bucket.last_id += 1;
-        let entry = Entry { id: bucket.last_id, expiries: 0, deaths: 0, tuple };
+        let id = bucket.last_id;
+        let entry = || Entry { id, expiries: 0, deaths: 0, tuple };
         if bucket.readers.is_empty() && bucket.takers.is_empty() {
-            bucket.store.insert(entry);
+            bucket.store.insert(entry());
         } else {
-            self.offer(bucket, entry, sleepers);
+            self.offer(bucket, entry(), sleepers);
         }
     }
 
+    #[inline(never)]
     fn offer(&self, bucket: &mut Bucket, entry: Entry, sleepers: &mut Sleepers) {
         bucket.readers.retain(|reader| {
             let served = reader.template.matches_fields(&entry.tuple);
@@ -287,6 +314,7 @@ impl Embedded {
     }
 
     /// Goes on from a search that found nothing, under the same lock.
+    #[inline(never)]
     fn missed(
         &self,
         mut buckets: MutexGuard<'_, Buckets>,

@@ -17,7 +17,7 @@ use crate::space::{Template, Tuple};
 /// Up to this many tuples are searched in order, with no index.
 const FEW: usize = 16;
 /// An empty store gives its memory back if it had room for more than this many.
-const KEPT_CAPACITY: usize = 4096;
+const KEPT_CAPACITY: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
 struct Ref {
@@ -28,13 +28,20 @@ struct Ref {
 #[derive(Default)]
 struct Slab {
     slots: Vec<Option<Entry>>,
+    /// The id in each slot, or 0. Apart from the tuples, so that a sweep stays in the cache.
+    ids: Vec<u64>,
     vacant: Vec<usize>,
 }
 
 impl Slab {
     #[inline]
-    fn get(&self, at: Ref) -> Option<&Entry> {
-        self.slots[at.slot].as_ref().filter(|entry| entry.id == at.id)
+    fn holds(&self, at: Ref) -> bool {
+        self.ids[at.slot] == at.id
+    }
+
+    #[inline]
+    fn entry(&self, slot: Slot) -> &Entry {
+        self.slots[slot].as_ref().expect("a slot that is referred to is filled")
     }
 }
 
@@ -64,22 +71,19 @@ impl Queue {
         self.live -= 1;
         if self.refs.front().is_some_and(|first| first.id == id) {
             self.refs.pop_front();
-            while self.refs.len() > self.live && slab.get(self.refs[0]).is_none() {
+            while self.refs.len() > self.live && !slab.holds(self.refs[0]) {
                 self.refs.pop_front();
             }
         }
         if self.refs.len() > 2 * self.live + FEW {
-            self.refs.retain(|&at| slab.get(at).is_some());
+            self.refs.retain(|&at| slab.holds(at));
         }
     }
 
-    fn iter(&self) -> Refs<'_> {
-        let (front, back) = self.refs.as_slices();
-        front.iter().chain(back)
+    fn slots<'a>(&'a self, slab: &'a Slab) -> impl Iterator<Item = Slot> + 'a {
+        self.refs.iter().filter(|&&at| slab.holds(at)).map(|at| at.slot)
     }
 }
-
-type Refs<'a> = std::iter::Chain<std::slice::Iter<'a, Ref>, std::slice::Iter<'a, Ref>>;
 
 /// What an index files tuples under.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,76 +94,125 @@ enum Key {
 }
 
 /// The tuples whose keys have one hash. Matching tells any that collide apart.
-enum Posting {
-    One(Ref),
-    Many(Box<Queue>),
+///
+/// It is kept to eight bytes, so that the index of a large store still fits in a cache.
+#[derive(Clone, Copy)]
+struct Posting {
+    hash: u32,
+    /// The slot of the only such tuple; or, if negative, the complement of a place in `queues`.
+    target: i32,
 }
 
 impl Posting {
-    fn len(&self) -> usize {
-        match self {
-            Self::One(_) => 1,
-            Self::Many(queue) => queue.live,
-        }
+    fn queue(self) -> Option<usize> {
+        usize::try_from(!self.target).ok()
     }
+}
 
-    fn iter(&self) -> Refs<'_> {
-        match self {
-            Self::One(only) => std::slice::from_ref(only).iter().chain(&[]),
-            Self::Many(queue) => queue.iter(),
-        }
-    }
+/// The table looks at both ends of a 64-bit hash.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+fn target(place: usize) -> i32 {
+    i32::try_from(place).expect("an index holds fewer than two billion tuples")
 }
 
 struct Index {
     key: Key,
     hasher: RandomState,
-    postings: HashTable<(u64, Posting)>,
+    postings: HashTable<Posting>,
+    queues: Vec<Queue>,
+    vacant_queues: Vec<usize>,
 }
 
 impl Index {
-    fn hash_types(&self, kinds: impl Iterator<Item = Kind>) -> u64 {
+    fn hash_of(&self, value: impl Hash) -> u32 {
+        self.hasher.hash_one(value) as u32
+    }
+
+    fn hash_types(&self, kinds: impl Iterator<Item = Kind>) -> u32 {
         let mut hasher = self.hasher.build_hasher();
         kinds.for_each(|kind| kind.hash(&mut hasher));
-        hasher.finish()
+        hasher.finish() as u32
     }
 
-    fn hash(&self, tuple: &Tuple) -> Option<u64> {
+    fn hash(&self, tuple: &Tuple) -> Option<u32> {
         let fields = tuple.fields();
         match self.key {
-            Key::Field(position) => fields.get(position).map(|field| self.hasher.hash_one(field)),
+            Key::Field(position) => fields.get(position).map(|field| self.hash_of(field)),
             Key::Types => Some(self.hash_types(fields.iter().map(|field| field.kind()))),
-            Key::Length => Some(self.hasher.hash_one(fields.len())),
+            Key::Length => Some(self.hash_of(fields.len())),
         }
     }
 
-    fn posting(&self, hash: u64) -> Option<&Posting> {
-        self.postings.find(hash, |(other, _)| *other == hash).map(|(_, posting)| posting)
+    fn candidates(&self, hash: u32) -> Candidates<'_> {
+        match self.postings.find(widen(hash), |posting| posting.hash == hash) {
+            None => Candidates::None,
+            Some(posting) => match posting.queue() {
+                Some(queue) => Candidates::Many(&self.queues[queue]),
+                None => Candidates::One(posting.target as usize),
+            },
+        }
     }
 
-    fn insert(&mut self, tuple: &Tuple, new: Ref) {
-        let Some(hash) = self.hash(tuple) else { return };
-        match self.postings.find_mut(hash, |(other, _)| *other == hash) {
-            None => {
-                self.postings.insert_unique(hash, (hash, Posting::One(new)), |(hash, _)| *hash);
-            }
-            Some((_, Posting::Many(queue))) => queue.insert(new),
-            Some((_, posting)) => {
-                let mut queue = Box::<Queue>::default();
-                posting.iter().chain([&new]).for_each(|&at| queue.insert(at));
-                *posting = Posting::Many(queue);
-            }
-        }
+    fn insert(&mut self, new: Ref, slab: &Slab) {
+        let Some(hash) = self.hash(&slab.entry(new.slot).tuple) else { return };
+        let Some(posting) = self.postings.find_mut(widen(hash), |it| it.hash == hash) else {
+            let only = Posting { hash, target: target(new.slot) };
+            self.postings.insert_unique(widen(hash), only, |it| widen(it.hash));
+            return;
+        };
+        let queue = posting.queue().unwrap_or_else(|| {
+            let queue = self.vacant_queues.pop().unwrap_or_else(|| {
+                self.queues.push(Queue::default());
+                self.queues.len() - 1
+            });
+            let slot = std::mem::replace(&mut posting.target, !target(queue)) as usize;
+            self.queues[queue].insert(Ref { id: slab.ids[slot], slot });
+            queue
+        });
+        self.queues[queue].insert(new);
     }
 
     fn forget(&mut self, gone: &Entry, slab: &Slab) {
         let Some(hash) = self.hash(&gone.tuple) else { return };
-        if let Ok(mut found) = self.postings.find_entry(hash, |(other, _)| *other == hash) {
-            match &mut found.get_mut().1 {
-                Posting::Many(queue) if queue.live > 1 => queue.forget(gone.id, slab),
-                _ => drop(found.remove()),
+        let Ok(found) = self.postings.find_entry(widen(hash), |it| it.hash == hash) else { return };
+        if let Some(queue) = found.get().queue() {
+            if self.queues[queue].live > 1 {
+                return self.queues[queue].forget(gone.id, slab);
             }
+            self.queues[queue] = Queue::default();
+            self.vacant_queues.push(queue);
         }
+        found.remove();
+    }
+}
+
+/// Tuples that may match.
+#[derive(Clone, Copy)]
+enum Candidates<'a> {
+    None,
+    One(Slot),
+    Many(&'a Queue),
+}
+
+impl<'a> Candidates<'a> {
+    fn len(&self) -> usize {
+        match self {
+            Self::None => 0,
+            Self::One(_) => 1,
+            Self::Many(queue) => queue.live,
+        }
+    }
+
+    fn slots(self, slab: &'a Slab) -> impl Iterator<Item = Slot> + 'a {
+        let (one, many) = match self {
+            Self::None => (None, None),
+            Self::One(slot) => (Some(slot), None),
+            Self::Many(queue) => (None, Some(queue)),
+        };
+        one.into_iter().chain(many.into_iter().flat_map(|queue| queue.slots(slab)))
     }
 }
 
@@ -178,36 +231,52 @@ impl Store {
         self.order.live
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, entry: Entry) {
         let slot = self.slab.vacant.pop().unwrap_or_else(|| {
             self.slab.slots.push(None);
+            self.slab.ids.push(0);
             self.slab.slots.len() - 1
         });
         let new = Ref { id: entry.id, slot };
+        self.slab.slots[slot] = Some(entry);
+        self.slab.ids[slot] = new.id;
         self.order.insert(new);
         for index in &mut self.indexes {
-            index.insert(&entry.tuple, new);
+            index.insert(new, &self.slab);
         }
-        self.slab.slots[slot] = Some(entry);
-    }
-
-    pub fn get(&self, slot: Slot) -> &Entry {
-        self.slab.slots[slot].as_ref().expect("a slot that was found is filled")
     }
 
     #[inline]
+    pub fn get(&self, slot: Slot) -> &Entry {
+        self.slab.entry(slot)
+    }
+
     pub fn remove(&mut self, slot: Slot) -> Entry {
-        let entry = self.slab.slots[slot].take().expect("a slot that was found is filled");
+        self.remove_with(slot, |entry| Entry { tuple: entry.tuple.take(), ..*entry })
+    }
+
+    /// Lets `salvage` have what it wants of the tuple where it lies, which saves moving it.
+    #[inline(always)]
+    pub fn remove_with<R>(&mut self, slot: Slot, salvage: impl FnOnce(&mut Entry) -> R) -> R {
+        self.slab.ids[slot] = 0;
         self.slab.vacant.push(slot);
+        let entry = self.slab.entry(slot);
         self.order.forget(entry.id, &self.slab);
         for index in &mut self.indexes {
-            index.forget(&entry, &self.slab);
+            index.forget(entry, &self.slab);
         }
+        let salvaged = salvage(self.slab.slots[slot].as_mut().expect("it was just looked at"));
+        self.slab.slots[slot] = None;
         if self.order.live == 0 && self.slab.slots.len() > KEPT_CAPACITY {
-            *self = Self::default();
+            self.clear();
         }
-        entry
+        salvaged
+    }
+
+    #[cold]
+    fn clear(&mut self) {
+        *self = Self::default();
     }
 
     /// The oldest match.
@@ -217,30 +286,29 @@ impl Store {
         if template.matches_fields(&self.get(oldest.slot).tuple) {
             return Some(oldest.slot);
         }
+        self.search(template)
+    }
+
+    #[inline(never)]
+    fn search(&mut self, template: &Template) -> Option<Slot> {
         self.matches(template).next()
     }
 
     /// Every match, oldest first.
     pub fn matches(&mut self, template: &Template) -> impl Iterator<Item = Slot> {
         let lookups = if self.len() > FEW { self.lookups(template) } else { SmallVec::new() };
-        let postings = lookups.iter().map(|&(index, hash)| self.indexes[index].posting(hash));
-        let candidates = match postings.min_by_key(|posting| posting.map(Posting::len)) {
-            None => self.order.iter(),
-            Some(None) => [].iter().chain(&[]),
-            Some(Some(shortest)) => shortest.iter(),
-        };
+        let narrowed = lookups.iter().map(|&(index, hash)| self.indexes[index].candidates(hash));
+        let fewest = narrowed.min_by_key(Candidates::len).unwrap_or(Candidates::Many(&self.order));
         let slab = &self.slab;
-        candidates
-            .filter(move |&&at| slab.get(at).is_some_and(|it| template.matches_fields(&it.tuple)))
-            .map(|at| at.slot)
+        fewest.slots(slab).filter(move |&slot| template.matches_fields(&slab.entry(slot).tuple))
     }
 
     /// The indexes that narrow the search, each with the hash to look up in it.
-    fn lookups(&mut self, template: &Template) -> SmallVec<[(usize, u64); 2]> {
+    fn lookups(&mut self, template: &Template) -> SmallVec<[(usize, u32); 2]> {
         let mut lookups = SmallVec::new();
         for (position, value) in template.given() {
             let index = self.index(Key::Field(position));
-            lookups.push((index, self.indexes[index].hasher.hash_one(value)));
+            lookups.push((index, self.indexes[index].hash_of(value)));
         }
         if lookups.is_empty() {
             let kinds = template.fields.iter().map(|wanted| wanted.kind());
@@ -249,7 +317,7 @@ impl Store {
                 (index, self.indexes[index].hash_types(kinds.flatten()))
             } else {
                 let index = self.index(Key::Length);
-                (index, self.indexes[index].hasher.hash_one(template.fields.len()))
+                (index, self.indexes[index].hash_of(template.fields.len()))
             });
         }
         lookups
@@ -257,12 +325,11 @@ impl Store {
 
     fn index(&mut self, key: Key) -> usize {
         self.indexes.iter().position(|index| index.key == key).unwrap_or_else(|| {
+            let (hasher, postings) = (RandomState::default(), HashTable::new());
             let mut index =
-                Index { key, hasher: RandomState::default(), postings: HashTable::new() };
-            for &at in &self.order.refs {
-                if let Some(entry) = self.slab.get(at) {
-                    index.insert(&entry.tuple, at);
-                }
+                Index { key, hasher, postings, queues: Vec::new(), vacant_queues: Vec::new() };
+            for &at in self.order.refs.iter().filter(|&&at| self.slab.holds(at)) {
+                index.insert(at, &self.slab);
             }
             self.indexes.push(index);
             self.indexes.len() - 1
