@@ -59,6 +59,10 @@ impl Graph {
         Graph { first, edges, end: None }
     }
 
+    pub(crate) fn with_end(self, end: Option<StateId>) -> Graph {
+        Graph { end, ..self }
+    }
+
     pub fn state_count(&self) -> usize {
         self.first.len() - 1
     }

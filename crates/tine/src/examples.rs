@@ -27,6 +27,7 @@ pub(crate) const EXAMPLES: &[Example] = examples! {
     "hygienic": "Chandy and Misra's clean and dirty forks",
     "hygienic-cyclic": "the same, started with a cycle of precedence",
     "hygienic-timeout": "the same as the allocator library runs them, with time-outs",
+    "buffer": "a bounded buffer, and a chain of cells that behaves like it",
     "tuple-space": "a Linda tuple space that counts tuples by tag",
     "supervisor-worker-deadlock": "a supervisor and workers whose stop rule deadlocks",
     "supervisor-worker": "a supervisor and workers that stop on a stop task",

@@ -33,7 +33,15 @@ mod report;
 mod source;
 
 #[cfg(feature = "cli")]
+mod animate;
+#[cfg(feature = "cli")]
+mod draw;
+#[cfg(feature = "cli")]
 mod examples;
+#[cfg(feature = "cli")]
+mod export;
+#[cfg(feature = "cli")]
+mod fold;
 #[cfg(feature = "cli")]
 mod lsp;
 

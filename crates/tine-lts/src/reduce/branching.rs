@@ -6,12 +6,13 @@
 //! successor joins that successor. These are the inductive signatures of Martens and Laveaux.
 
 use super::partition::{Partition, UNSIGNED};
+use super::rows::look_ahead;
 use super::system::{NodeSet, Sources};
 use crate::{ActionId, Budget, Graph, Limit, StateId};
 
 /// The classes of a [`System`](super::system::System)'s graph: branching if taus are `silent`.
 pub(super) fn refine(graph: &Graph, silent: bool, budget: Budget) -> Result<Partition, Limit> {
-    let mut partition = Partition::new(graph.state_count(), budget)?;
+    let mut partition = Partition::new(graph, budget)?;
     let mut unsettled: Vec<_> = graph.states().skip(1).collect();
     let mut dirty = NodeSet::new(graph.state_count());
     let mut sources = None;
@@ -19,7 +20,9 @@ pub(super) fn refine(graph: &Graph, silent: bool, budget: Budget) -> Result<Part
     let mut work = 0;
     let mut sign_all = true;
     loop {
-        for &node in if sign_all { &unsettled } else { &dirty.nodes } {
+        let nodes = if sign_all { &unsettled } else { &dirty.nodes };
+        for (done, &node) in nodes.iter().enumerate() {
+            look_ahead(graph, &nodes[done..], |soon| partition.expect(graph, soon));
             work += 1 + graph.edge_range(node).len();
             if work > 1 << 14 {
                 work = 0;

@@ -9,6 +9,7 @@ mod determinise;
 mod partition;
 #[cfg(test)]
 mod plain;
+mod rows;
 mod system;
 mod taus;
 #[cfg(test)]

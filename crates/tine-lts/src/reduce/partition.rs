@@ -4,16 +4,21 @@
 //! group, and those with none form one more. The largest keeps the block's number, so a node moves
 //! at most log n times, and only what leads to a moved node needs a new signature.
 
-use std::hash::BuildHasher;
-
-use foldhash::fast::FixedState;
+use bytemuck::Zeroable;
 use hashbrown::HashTable;
 
+use super::rows::roomy_vec;
 use super::system::FAILED;
-use crate::{Budget, Limit, StateId};
+use crate::hardware::{prefetch, zeroed_vec};
+use crate::{Budget, Graph, Limit, StateId};
 
 /// The group of the nodes that have no signature in this round. Other groups count up from it.
 pub(super) const UNSIGNED: u32 = 0;
+
+/// A block's first few groups are chained from it, and only the rest are in the hash table. Members
+/// of a block tend to come close together, so the chain is in the cache and the table is not.
+const CHAINED: usize = 3;
+const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 pub(super) struct Partition {
     block_of: Vec<u32>,
@@ -30,46 +35,56 @@ pub(super) struct Partition {
     pub moved: Vec<StateId>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Zeroable)]
 struct Block {
     size: u32,
     listed: u32,
     list: usize,
-    /// In this round: how many members have a signature, and the largest group of those.
+    /// In this round: how many members have a signature, the first group, and the largest.
     signed: u32,
+    first: u32,
     largest: u32,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Zeroable)]
 struct Group {
     block: u32,
     size: u32,
+    hash: u32,
+    /// In its block's chain.
+    next: u32,
     /// Its signature ends here, and starts where that of the group before it ends.
     end: usize,
 }
 
 impl Partition {
     /// ERROR in one block, and the other nodes in another.
-    pub fn new(count: usize, budget: Budget) -> Result<Partition, Limit> {
+    pub fn new(graph: &Graph, budget: Budget) -> Result<Partition, Limit> {
+        let count = graph.state_count();
         budget.afford::<u64>(4 * count)?;
-        let mut block_of = vec![1; count];
-        block_of[FAILED.index()] = 0;
-        let size = count as u32 - 1;
-        let blocks = vec![
-            Block { size: 1, ..Block::default() },
-            Block { size, listed: size, ..Block::default() },
-        ];
-        Ok(Partition {
-            block_of,
-            blocks,
-            lists: (1..count as u32).map(StateId).collect(),
-            group_of: vec![UNSIGNED; count],
-            groups: vec![Group::default()],
-            signed: Vec::new(),
-            signatures: Vec::new(),
+        let mut partition = Partition {
+            block_of: zeroed_vec(count),
+            blocks: roomy_vec(count),
+            lists: roomy_vec(4 * count),
+            group_of: zeroed_vec(count),
+            groups: roomy_vec(count),
+            signed: roomy_vec(count),
+            signatures: roomy_vec(graph.all_edges().len()),
             table: HashTable::new(),
-            moved: Vec::new(),
-        })
+            moved: roomy_vec(count),
+        };
+        partition.groups.push(Group::default());
+        partition.new_block(1);
+        let rest = partition.new_block(count as u32 - 1);
+        graph.states().skip(1).for_each(|node| partition.put(node, rest));
+        Ok(partition)
+    }
+
+    /// Starts loading what signing this node will read.
+    #[inline]
+    pub fn expect(&self, graph: &Graph, node: StateId) {
+        graph.edges(node).iter().for_each(|edge| prefetch(&self.block_of, edge.target.index()));
+        prefetch(&self.blocks, self.block(node) as usize);
     }
 
     pub fn block_count(&self) -> usize {
@@ -107,29 +122,40 @@ impl Partition {
     #[inline]
     pub fn sign(&mut self, node: StateId, signature: &[u64], budget: Budget) -> Result<(), Limit> {
         let block = self.block(node);
-        let hash = FixedState::with_seed(block.into()).hash_one(signature) as u32;
-        let spread = |hash: u32| u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let same = |&(other, group): &(u32, u32)| {
-            other == hash
-                && self.groups[group as usize].block == block
-                && self.signature(group) == signature
+        let mix = |hash: u64, &entry: &u64| (hash.rotate_left(23) ^ entry).wrapping_mul(SPREAD);
+        let hash = (signature.iter().fold(mix(0, &block.into()), mix) >> 32) as u32;
+        let is_it = |group: u32| {
+            let known = &self.groups[group as usize];
+            known.hash == hash && known.block == block && self.signature(group).iter().eq(signature)
         };
-        let group = match self.table.find(spread(hash), same) {
-            Some(&(_, group)) => group,
-            None => {
-                if self.signatures.len() + signature.len() > self.signatures.capacity() {
-                    budget.afford::<u64>(self.signatures.capacity() + signature.len())?;
-                }
-                if self.groups.len() == self.groups.capacity() {
-                    budget.afford::<(Group, Block, u128)>(self.groups.len())?;
-                }
-                let group = self.groups.len() as u32;
-                self.signatures.extend_from_slice(signature);
-                self.groups.push(Group { block, size: 0, end: self.signatures.len() });
-                self.table.insert_unique(spread(hash), (hash, group), |entry| spread(entry.0));
-                group
+        let (mut last, mut group) = (UNSIGNED, self.blocks[block as usize].first);
+        let mut passed = 0;
+        while group != UNSIGNED && !is_it(group) {
+            (last, group) = (group, self.groups[group as usize].next);
+            passed += 1;
+        }
+        let spread = |hash: u32| u64::from(hash).wrapping_mul(SPREAD);
+        if passed == CHAINED {
+            let found = self.table.find(spread(hash), |entry| entry.0 == hash && is_it(entry.1));
+            group = found.map_or(UNSIGNED, |entry| entry.1);
+        }
+        if group == UNSIGNED {
+            group = self.groups.len() as u32;
+            if self.groups.len().is_power_of_two() && group >= 4096 {
+                budget.afford::<(Group, Block, u128)>(self.groups.len())?;
+                budget.afford::<u64>(self.signatures.len())?;
             }
-        };
+            self.signatures.extend_from_slice(signature);
+            let end = self.signatures.len();
+            self.groups.push(Group { block, size: 0, hash, next: UNSIGNED, end });
+            match passed {
+                0 => self.blocks[block as usize].first = group,
+                CHAINED => {
+                    _ = self.table.insert_unique(spread(hash), (hash, group), |e| spread(e.0))
+                }
+                _ => self.groups[last as usize].next = group,
+            }
+        }
         self.join(node, group);
         Ok(())
     }
@@ -147,6 +173,7 @@ impl Partition {
         self.moved.clear();
         for (number, group) in (0..).zip(&self.groups).skip(1) {
             let block = &mut self.blocks[group.block as usize];
+            block.first = UNSIGNED;
             block.signed += group.size;
             if group.size > self.groups[block.largest as usize].size {
                 block.largest = number;
@@ -179,11 +206,16 @@ impl Partition {
                 self.put(node, block);
             }
         }
-        self.abandon();
+        self.forget_groups();
     }
 
     /// Ends the round without a change.
     pub fn abandon(&mut self) {
+        self.groups.iter().for_each(|group| self.blocks[group.block as usize].first = UNSIGNED);
+        self.forget_groups();
+    }
+
+    fn forget_groups(&mut self) {
         self.signed.drain(..).for_each(|node| self.group_of[node.index()] = UNSIGNED);
         // Clearing takes time in proportion to the capacity, which a run of small rounds must not pay.
         match self.table.capacity() > 8 * self.groups.len() + 64 {

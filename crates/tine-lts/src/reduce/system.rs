@@ -1,14 +1,17 @@
 //! A graph in the form that refinement works on, with no special cases.
 
 use super::partition::Partition;
+use super::rows::{Rows, look_ahead, roomy_vec};
 use super::{Bisimulation, branching, taus_of, weak};
-use crate::{ActionId, Budget, Edge, Graph, GraphBuilder, Limit, StateId};
+use crate::hardware::{prefetch, zeroed_vec};
+use crate::{ActionId, Budget, Edge, Graph, Limit, StateId};
 
 /// The node that stands for ERROR.
 pub(super) const FAILED: StateId = StateId(0);
 /// The action of the loop that marks END.
 pub(super) const ENDED: ActionId = ActionId(u32::MAX - 1);
 const NONE: u32 = u32::MAX;
+const UNREACHED: StateId = StateId(u32::MAX - 1);
 
 /// ERROR is a node and END has a loop. Unless the relation is strong, every tau leads to a lower
 /// node, so one ascending pass sees each node after all that it reaches silently.
@@ -44,23 +47,29 @@ impl System {
         budget: Budget,
     ) -> Result<(Graph, Vec<StateId>), Limit> {
         budget.afford::<u64>(self.graph.all_edges().len() + 2 * self.graph.state_count())?;
-        let mut numbers = vec![None; self.graph.state_count()];
+        let mut numbers = roomy_vec(self.graph.state_count());
+        numbers.resize(self.graph.state_count(), UNREACHED);
         let mut nodes = vec![self.node(StateId::INITIAL)];
-        numbers[nodes[0].index()] = Some(StateId::INITIAL);
-        numbers[FAILED.index()] = Some(StateId::ERROR);
-        let mut builder = GraphBuilder::new();
+        numbers[nodes[0].index()] = StateId::INITIAL;
+        numbers[FAILED.index()] = StateId::ERROR;
+        let mut builder = Rows::within(&self.graph);
         while let Some(&node) = nodes.get(builder.state_count()) {
             budget.poll_at(builder.state_count())?;
+            look_ahead(&self.graph, &nodes[builder.state_count()..], |soon| {
+                self.graph.edges(soon).iter().for_each(|e| prefetch(&numbers, e.target.index()));
+            });
             for edge in self.graph.edges(node).iter().filter(|edge| edge.action != ENDED) {
-                let target = *numbers[edge.target.index()].get_or_insert_with(|| {
+                let target = &mut numbers[edge.target.index()];
+                if *target == UNREACHED {
+                    *target = StateId(nodes.len() as u32);
                     nodes.push(edge.target);
-                    StateId(nodes.len() as u32 - 1)
-                });
-                builder.edge(edge.action, target);
+                }
+                builder.edge(edge.action, *target);
             }
             builder.close_state();
         }
-        Ok((builder.finish(end.and_then(|end| numbers[self.node(end).index()])), nodes))
+        let end = end.map(|end| numbers[self.node(end).index()]).filter(|&end| end != UNREACHED);
+        Ok((builder.finish(end), nodes))
     }
 
     fn new(graph: &Graph, silent: bool, budget: Budget) -> Result<System, Limit> {
@@ -70,8 +79,11 @@ impl System {
             false => (graph.states().collect(), (1..=graph.state_count() as u32).collect()),
         };
         let node = |state: StateId| nodes.get(state.index()).map_or(FAILED, |&n| StateId(n));
-        let mut builder = GraphBuilder::new();
+        let mut builder = Rows::within(graph);
         for (done, &state) in order.iter().enumerate() {
+            look_ahead(graph, &order[done..], |soon| {
+                graph.edges(soon).iter().for_each(|edge| prefetch(&nodes, edge.target.index()));
+            });
             budget.poll_at(done)?;
             let source = node(state);
             if source.index() > builder.state_count() {
@@ -131,7 +143,7 @@ impl System {
             StateId(*number)
         };
         let merged: Vec<_> = self.graph.states().map(&mut number).collect();
-        let mut builder = GraphBuilder::new();
+        let mut builder = Rows::within(&self.graph);
         for (source, &node) in lowest.iter().enumerate() {
             budget.poll_at(source)?;
             for member in members(node, partition.block(node)) {
@@ -161,13 +173,23 @@ fn tau_cycles(graph: &Graph, budget: Budget) -> Result<(Vec<StateId>, Vec<u32>),
     }
     const UNSEEN: u32 = 0;
     let count = graph.state_count();
-    let mut order = Vec::with_capacity(count);
+    let mut order = roomy_vec(count);
     // A state on the stack is marked with the complement of its place, which exceeds every
     // component's number, since together they never outnumber the states.
-    let mut marks = vec![UNSEEN; count];
+    let mut marks = zeroed_vec(count);
     let mut components = 0;
     let (mut stack, mut path) = (Vec::new(), Vec::new());
     let mut rounds = 0;
+    // The search jumps about, so it gets a copy of the taus alone, which may fit in the cache.
+    let (mut first, mut taus) = (roomy_vec(count + 1), roomy_vec(graph.all_edges().len()));
+    first.push(0);
+    for state in graph.states() {
+        budget.poll_at(state.index())?;
+        taus.extend(taus_of(graph, state).filter(|target| !target.is_error()));
+        first.push(taus.len() as u32);
+    }
+    let taus =
+        |state: StateId| &taus[first[state.index()] as usize..first[state.index() + 1] as usize];
     for root in graph.states() {
         let mut entering = (marks[root.index()] == UNSEEN).then_some(root);
         loop {
@@ -177,10 +199,10 @@ fn tau_cycles(graph: &Graph, budget: Budget) -> Result<(Vec<StateId>, Vec<u32>),
                 let place = stack.len() as u32;
                 marks[state.index()] = !place;
                 stack.push(state);
-                path.push(Visit { state, taus: taus_of(graph, state), place, low: place });
+                path.push(Visit { state, taus: taus(state).iter(), place, low: place });
             }
             let Some(visit) = path.last_mut() else { break };
-            for target in visit.taus.by_ref().filter(|target| !target.is_error()) {
+            for &target in visit.taus.by_ref() {
                 match marks[target.index()] {
                     UNSEEN => {
                         entering = Some(target);
@@ -224,7 +246,7 @@ impl Sources {
         budget: Budget,
     ) -> Result<Sources, Limit> {
         let targets = |node| graph.edges(node).iter().filter(|edge| chosen(edge.action));
-        let mut first = vec![0u32; graph.state_count() + 1];
+        let mut first = zeroed_vec::<u32>(graph.state_count() + 1);
         for node in from.clone() {
             budget.poll_at(node.index())?;
             targets(node).for_each(|edge| first[edge.target.index()] += 1);
@@ -235,7 +257,7 @@ impl Sources {
             *count = total;
         }
         budget.afford::<u32>(total as usize)?;
-        let mut sources = vec![FAILED; total as usize];
+        let mut sources = zeroed_vec(total as usize);
         for node in from {
             budget.poll_at(node.index())?;
             for edge in targets(node) {

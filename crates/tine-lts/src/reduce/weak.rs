@@ -14,18 +14,19 @@ use foldhash::quality::FixedState;
 use super::partition::{Partition, UNSIGNED};
 use super::system::{NodeSet, Sources};
 use super::taus_of;
+use crate::hardware::zeroed_vec;
 use crate::{ActionId, Budget, Graph, Limit, StateId};
 
 /// The classes of a [`System`](super::system::System)'s graph.
 pub(super) fn refine(graph: &Graph, budget: Budget) -> Result<Partition, Limit> {
     let count = graph.state_count();
-    let mut partition = Partition::new(count, budget)?;
+    let mut partition = Partition::new(graph, budget)?;
     let mut sketches = Sketches::new(count, budget)?;
     let mut matcher = Matcher::new(graph, budget);
     let mut sources = None;
     let (mut near, mut dirty) = (NodeSet::new(count), NodeSet::new(count));
     let one_pass = count + graph.all_edges().len();
-    let mut allowance = 2 * one_pass;
+    let mut allowance = 4 * one_pass;
     loop {
         // Sketch for as long as that pays.
         loop {
@@ -84,7 +85,7 @@ struct Sketches {
 impl Sketches {
     fn new(count: usize, budget: Budget) -> Result<Sketches, Limit> {
         budget.afford::<Sketch>(2 * count)?;
-        Ok(Sketches { silent: vec![[0; LANES]; count], visible: vec![[0; LANES]; count], round: 0 })
+        Ok(Sketches { silent: zeroed_vec(count), visible: zeroed_vec(count), round: 0 })
     }
 
     fn split(

@@ -86,7 +86,7 @@ enum Only {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Mode {
+pub(super) enum Mode {
     /// Every run
     None,
     /// A process that stays enabled moves
@@ -102,7 +102,7 @@ enum Mode {
 }
 
 impl Mode {
-    fn fairness(self) -> &'static [Fairness] {
+    pub fn fairness(self) -> &'static [Fairness] {
         match self {
             Mode::None => &[Fairness::None],
             Mode::Weak => &[Fairness::Weak],

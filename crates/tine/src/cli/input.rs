@@ -53,13 +53,11 @@ impl fmt::Display for Rejected {
 impl std::error::Error for Rejected {}
 
 /// A model that has been parsed, for the commands that stop at its first failure.
-#[allow(dead_code)]
 pub(super) struct Loaded {
     pub model: Model,
     pub compiled: tine_compile::Model,
 }
 
-#[allow(dead_code)]
 impl Loaded {
     pub fn open(path: &Path, defines: &Defines) -> anyhow::Result<Loaded> {
         let model = defines.open(path)?;

@@ -2,11 +2,14 @@
 
 mod check;
 mod checking;
+mod compare;
 mod conform;
 mod demo;
+mod draw;
 mod engine;
 mod example;
 mod exit;
+mod export;
 mod farm;
 mod fmt;
 mod graph_file;
@@ -16,8 +19,11 @@ mod limits;
 mod lock;
 mod lsp;
 mod output;
+mod replay;
+mod run;
 mod show;
 mod space;
+mod subject;
 mod worker;
 
 use std::io::{self, Write};
@@ -52,6 +58,10 @@ enum Command {
     Conform(conform::Args),
     Fmt(fmt::Args),
     Lsp(lsp::Args),
+    Run(run::Args),
+    Draw(draw::Args),
+    Export(export::Args),
+    Compare(compare::Args),
     Example(example::Args),
     Space(space::Args),
     Farm(farm::Args),
@@ -73,6 +83,10 @@ pub fn main() -> ExitCode {
         Command::Conform(args) => conform::run(args),
         Command::Fmt(args) => fmt::run(args),
         Command::Lsp(args) => lsp::run(args),
+        Command::Run(args) => run::run(args),
+        Command::Draw(args) => draw::run(args),
+        Command::Export(args) => export::run(args),
+        Command::Compare(args) => compare::run(args),
         Command::Example(args) => example::run(args),
         Command::Space(args) => space::run(args),
         Command::Farm(args) => farm::run(args),

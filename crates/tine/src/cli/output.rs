@@ -23,6 +23,13 @@ pub(super) fn warn(diagnostics: &[Diagnostic]) {
     let _ = anstream::stderr().write_all(render::diagnostics(diagnostics, Colour::On).as_bytes());
 }
 
+/// Tells on standard error what a command's result leaves out.
+pub(super) fn note(message: &str) {
+    let mut page = render::Page::new(Colour::On);
+    page.put(render::Tone::Strong, "note: ").line(message);
+    let _ = anstream::stderr().write_all(page.finish().as_bytes());
+}
+
 pub(super) fn choose_colour(choice: clap::ColorChoice) {
     match choice {
         clap::ColorChoice::Auto => anstream::ColorChoice::Auto,

@@ -2,21 +2,23 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
-use tine_check::Settings;
-use tine_compile::Failure;
+use serde::{Serialize, Serializer};
+use tine_check::{Engine, Settings};
+use tine_lts::Lts;
 
 use super::engine::EngineArg;
 use super::input::{Defines, Rejected};
 use super::limits::{LimitArgs, interruption, showing_progress};
+use super::subject::{Minimise, stream};
 use super::{Exit, output};
-use crate::Model;
+use crate::fold::{fold, wrap};
 use crate::render::{Colour, Page, Tone, counted};
 use crate::report::{self, Report};
+use crate::{Model, export};
 
 /// Print a target's states, transitions and alphabet
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tine show table.lts --target FORK")]
+#[command(after_help = "Example:\n  tine show table.lts --target FORK --transitions")]
 pub(super) struct Args {
     /// An FSP model; `-` is standard input
     file: PathBuf,
@@ -25,6 +27,11 @@ pub(super) struct Args {
     targets: Vec<String>,
     #[command(flatten)]
     defines: Defines,
+    #[command(flatten)]
+    minimise: Minimise,
+    /// Print the transitions too, as an FSP process
+    #[arg(long)]
+    transitions: bool,
     #[arg(long, default_value = "text")]
     format: Format,
     #[command(flatten)]
@@ -34,7 +41,7 @@ pub(super) struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
+pub(super) enum Format {
     Text,
     Json,
 }
@@ -48,6 +55,20 @@ struct Shown {
     alphabet: Vec<String>,
     engine: Option<&'static str>,
     reason: Option<String>,
+    /// With `--transitions`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fsp: Option<AsFsp>,
+}
+
+struct AsFsp {
+    name: String,
+    lts: Lts,
+}
+
+impl Serialize for AsFsp {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&export::fsp(&self.name, &self.lts))
+    }
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
@@ -72,7 +93,12 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
         output::print_data(&report::to_json(&body))?;
     } else {
         output::warn(&faults.diagnostics);
-        output::print(&draw(&targets))?;
+        for target in &targets {
+            output::print(&draw(target))?;
+            if let Some(AsFsp { name, lts }) = &target.fsp {
+                stream(std::io::stdout().lock(), export::fsp(name, lts))?;
+            }
+        }
     }
     Ok(match targets.iter().any(|target| target.reason.is_some()) {
         _ if faults.has_errors() => Exit::BadInput,
@@ -97,13 +123,20 @@ fn measure_all(model: &Model, args: &Args, settings: Settings, faults: &mut Repo
             faults.diagnose(model.locate(&target.warnings));
             shown.alphabet = target.network.alphabet().iter().map(ToString::to_string).collect();
             let network = target.finished(settings.budget)?;
-            tine_check::count(&network, settings).map_err(Failure::from)
+            if args.minimise.relation.is_none() && !args.transitions {
+                let size = tine_check::count(&network, settings)?;
+                return Ok((size.states.to_string(), size.transitions.to_string(), size.engine));
+            }
+            let lts = args.minimise.build(&network, settings.budget)?;
+            let (states, transitions) = (lts.graph.state_count(), lts.graph.all_edges().len());
+            shown.fsp = args.transitions.then(|| AsFsp { name: target.name.clone(), lts });
+            Ok((states.to_string(), transitions.to_string(), Engine::Explicit))
         });
         match measured.map_err(|failure| model.diagnose(failure)) {
-            Ok(size) => {
-                shown.states = Some(size.states.to_string());
-                shown.transitions = Some(size.transitions.to_string());
-                shown.engine = Some(size.engine.name());
+            Ok((states, transitions, engine)) => {
+                shown.states = Some(states);
+                shown.transitions = Some(transitions);
+                shown.engine = Some(engine.name());
             }
             Err(Err(limit)) => shown.reason = Some(limit.to_string()),
             Err(Ok(diagnostics)) => {
@@ -116,16 +149,17 @@ fn measure_all(model: &Model, args: &Args, settings: Settings, faults: &mut Repo
     targets
 }
 
-fn draw(targets: &[Shown]) -> String {
+fn draw(target: &Shown) -> String {
     let mut page = Page::new(Colour::On);
-    for target in targets {
-        page.put(Tone::Strong, &target.name).line(match (&target.states, &target.transitions) {
-            (Some(states), Some(transitions)) => {
-                format!("  {}, {}", counted(states, "state"), counted(transitions, "transition"))
-            }
-            _ => format!("  size unknown, {}", target.reason.as_deref().unwrap_or_default()),
-        });
-        page.line(format!("  alphabet: {{{}}}", target.alphabet.join(", ")));
+    page.put(Tone::Strong, &target.name).line(match (&target.states, &target.transitions) {
+        (Some(states), Some(transitions)) => {
+            format!("  {}, {}", counted(states, "state"), counted(transitions, "transition"))
+        }
+        _ => format!("  size unknown, {}", target.reason.as_deref().unwrap_or_default()),
+    });
+    let terms = fold(target.alphabet.iter().map(String::as_str));
+    for (index, line) in wrap(&[format!("{{{}}}", terms.join(", "))], 88).iter().enumerate() {
+        page.put(Tone::Plain, if index == 0 { "  alphabet: " } else { "             " }).line(line);
     }
     page.finish()
 }

@@ -1,5 +1,6 @@
 //! The integration tests of the library and the program, a module for each topic.
 
+mod animating;
 #[cfg(unix)]
 mod area;
 mod asserts;
@@ -8,6 +9,8 @@ mod background;
 mod checking;
 mod conform;
 mod dine;
+mod drawing;
+mod exporting;
 #[cfg(unix)]
 mod farm;
 mod fmt;

@@ -1,0 +1,202 @@
+//! `tine compare`: equivalence and trace inclusion.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use tine_lts::reduce::{self, Bisimulation, Comparison, Difference, Feat, Side};
+use tine_lts::{Budget, Label, Limit};
+
+use super::input::{Defines, Loaded, Rejected};
+use super::limits::{LimitArgs, interruption, showing_progress};
+use super::show::Format;
+use super::{Exit, output};
+use crate::fold::fold;
+use crate::render::{Colour, Page, Tone, listed};
+use crate::{Diagnostic, Verdict, report};
+
+/// Decide whether two targets behave alike, and if not, show a difference
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tine compare buffer.lts CHAIN QUEUE
+  tine compare buffer.lts 'CHAIN(3)' 'QUEUE(4)' --relation inclusion
+
+Exit codes: 0 related, 1 not related, 2 a bad model or bad usage, 3 unknown.")]
+pub(super) struct Args {
+    /// An FSP model; `-` is standard input
+    file: PathBuf,
+    /// A composite or process, such as DINERS or 'DINERS(8)'
+    #[arg(value_name = "A")]
+    first: String,
+    /// Another
+    #[arg(value_name = "B")]
+    second: String,
+    #[arg(long, default_value = "weak")]
+    relation: Relation,
+    #[command(flatten)]
+    defines: Defines,
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Relation {
+    /// Weak bisimulation, which is LTSA's observational equivalence
+    Weak,
+    /// Branching bisimulation
+    Branching,
+    /// Strong bisimulation, in which tau is an action like any other
+    Strong,
+    /// The same sequences of visible actions
+    Traces,
+    /// Every trace of A is a trace of B
+    Inclusion,
+}
+
+impl Relation {
+    fn meaning(self) -> reduce::Relation {
+        match self {
+            Relation::Weak => reduce::Relation::Bisimilar(Bisimulation::Weak),
+            Relation::Branching => reduce::Relation::Bisimilar(Bisimulation::Branching),
+            Relation::Strong => reduce::Relation::Bisimilar(Bisimulation::Strong),
+            Relation::Traces => reduce::Relation::SameTraces,
+            Relation::Inclusion => reduce::Relation::TracesIncluded,
+        }
+    }
+
+    fn claim(self, a: &str, b: &str, holds: bool) -> String {
+        let not = if holds { "" } else { "not " };
+        match self {
+            Relation::Weak => format!("{a} and {b} are {not}weakly bisimilar"),
+            Relation::Branching => format!("{a} and {b} are {not}branching bisimilar"),
+            Relation::Strong => format!("{a} and {b} are {not}strongly bisimilar"),
+            Relation::Traces => format!("{a} and {b} are {not}trace equivalent"),
+            Relation::Inclusion => format!("{not}every trace of {a} is a trace of {b}"),
+        }
+    }
+}
+
+struct Answer {
+    comparison: Comparison,
+    /// For each side, the labels that only its alphabet has.
+    alone: [Vec<String>; 2],
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
+    let limits = args.limits.limits().cancel_on(interruption()?);
+    let title = format!("{} and {}", args.first, args.second);
+    let answer = showing_progress(&limits, &title, || decide(&args, limits.start().budget()));
+    let exit = match &answer {
+        Ok(Answer { comparison: Comparison::Related, .. }) => Exit::Success,
+        Ok(_) => Exit::Failure,
+        Err(error) if error.is::<Limit>() => Exit::Unknown,
+        Err(_) => Exit::BadInput,
+    };
+    match args.format {
+        Format::Text => output::print(&text(&args, &answer?))?,
+        Format::Json => output::print_data(&json(&args, answer))?,
+    }
+    Ok(exit)
+}
+
+fn decide(args: &Args, budget: Budget) -> anyhow::Result<Answer> {
+    let loaded = Loaded::open(&args.file, &args.defines)?;
+    let first = loaded.target(Some(&args.first), budget)?;
+    let second = loaded.target(Some(&args.second), budget)?;
+    let first = first.finished(budget)?.to_lts(budget)?;
+    let second = second.finished(budget)?.to_lts(budget)?;
+    let alone = [(&first, &second), (&second, &first)].map(|(own, other)| {
+        let labels =
+            own.alphabet.iter().filter(|label| other.alphabet.binary_search(label).is_err());
+        fold(labels.map(|label| &**label))
+    });
+    let comparison = reduce::compare(&first, &second, args.relation.meaning(), budget)?;
+    Ok(Answer { comparison, alone })
+}
+
+/// The target that can do what the other cannot, and then the other.
+fn sides(args: &Args, side: Side) -> [&str; 2] {
+    match side {
+        Side::First => [&args.first, &args.second],
+        Side::Second => [&args.second, &args.first],
+    }
+}
+
+fn text(args: &Args, answer: &Answer) -> String {
+    let mut page = Page::new(Colour::On);
+    let holds = answer.comparison == Comparison::Related;
+    if holds { page.put(Tone::Good, "ok    ") } else { page.put(Tone::Bad, "FAIL  ") }
+        .line(args.relation.claim(&args.first, &args.second, holds));
+    match &answer.comparison {
+        Comparison::Related => {}
+        Comparison::Unrelated(None) => {
+            page.line("      They differ in when they make their choices; no one trace was found to show it.");
+        }
+        Comparison::Unrelated(Some(Difference { side, trace, then })) => {
+            let digits = trace.len().to_string().len();
+            for (number, label) in (1..).zip(trace) {
+                page.put(Tone::Faint, format!("      {number:digits$}  ")).line(label);
+            }
+            let feat = match then {
+                Feat::Action(label) => format!("do {label}"),
+                Feat::Error => "go into ERROR".to_owned(),
+                Feat::End => "end".to_owned(),
+                Feat::Offer(labels) if labels.is_empty() => "be stuck".to_owned(),
+                Feat::Offer(labels) => {
+                    format!("come to offer just {}", listed(&fold(labels.iter().map(|l| &**l)), 12))
+                }
+            };
+            let when = if trace.is_empty() { "At the start" } else { "After that" };
+            let [able, unable] = sides(args, *side);
+            page.line(format!("      {when} {able} can {feat}, and {unable} cannot."));
+        }
+    }
+    for (name, labels) in [&args.first, &args.second].into_iter().zip(&answer.alone) {
+        if !labels.is_empty() {
+            let labels = listed(labels, 8);
+            page.put(Tone::Strong, "note: ").line(format!("only {name}'s alphabet has {labels}"));
+        }
+    }
+    page.finish()
+}
+
+fn json(args: &Args, answer: anyhow::Result<Answer>) -> String {
+    let names = |labels: &[Label]| Vec::from_iter(labels.iter().map(ToString::to_string));
+    let difference = |Difference { side, trace, then }: Difference| {
+        let (can, actions) = match then {
+            Feat::Action(label) => ("do", vec![label]),
+            Feat::Error => ("error", Vec::new()),
+            Feat::End => ("end", Vec::new()),
+            Feat::Offer(labels) => ("offer", labels),
+        };
+        let (only, trace, actions) = (sides(args, side)[0], names(&trace), names(&actions));
+        serde_json::json!({ "trace": trace, "only": only, "can": can, "actions": actions })
+    };
+    let (mut diagnostics, mut reason, mut found) = (Vec::new(), None, None);
+    let verdict = match answer.map(|answer| answer.comparison) {
+        Ok(Comparison::Related) => Verdict::Holds,
+        Ok(Comparison::Unrelated(why)) => {
+            found = why.map(difference);
+            Verdict::Violated
+        }
+        Err(error) => {
+            match error.downcast() {
+                Ok(Rejected(faults)) => diagnostics = faults,
+                Err(error) if error.is::<Limit>() => reason = Some(error.to_string()),
+                Err(error) => diagnostics.push(Diagnostic::usage(None, error.to_string())),
+            }
+            Verdict::Unknown
+        }
+    };
+    report::to_json(&serde_json::json!({
+        "diagnostics": diagnostics,
+        "targets": [args.first, args.second],
+        "relation": args.relation,
+        "verdict": verdict,
+        "reason": reason,
+        "difference": found,
+    }))
+}

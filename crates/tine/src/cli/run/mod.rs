@@ -1,0 +1,138 @@
+//! `tine run`: stepping through a model by hand, at random, or along a trace.
+
+mod screen;
+mod session;
+
+use std::collections::HashSet;
+use std::io::{self, IsTerminal};
+
+use fastrand::Rng;
+use itertools::Itertools;
+use tine_compile::Menu;
+
+use super::input::Loaded;
+use super::limits::{LimitArgs, showing_progress};
+use super::replay::ReplayArgs;
+use super::subject::Subject;
+use super::{Exit, output};
+use crate::animate::{Animator, Status};
+use screen::Screen;
+use session::Session;
+
+/// Every step is kept, so that it can be undone.
+const MOST_STEPS: u32 = 10_000_000;
+
+/// Step through a model, walk it at random, or replay a counterexample or a trace
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tine run table.lts
+  tine run table.lts --random --steps 50 --seed 7
+  tine run table.lts --replay deadlock
+
+Exit codes: 0 a run, 1 a walk into a deadlock or ERROR, a trace that is no run or no
+counterexample to replay, 2 a bad model or bad usage, 3 unknown.")]
+pub(super) struct Args {
+    #[command(flatten)]
+    subject: Subject,
+    #[command(flatten)]
+    run: ReplayArgs,
+    /// Walk at random, from the start or from the end of the replay
+    #[arg(long)]
+    random: bool,
+    /// How far to walk
+    #[arg(long, value_name = "N", default_value = "30", requires = "random", value_parser = clap::value_parser!(u32).range(..=i64::from(MOST_STEPS)))]
+    steps: u32,
+    /// For random choices [default: a new one, which is printed]
+    #[arg(long)]
+    seed: Option<u64>,
+    /// Offer only this menu's actions, and let the others happen by themselves
+    #[arg(long, value_name = "NAME", conflicts_with = "random")]
+    menu: Option<String>,
+    /// Go on to read commands after a replay or walk [default: after a replay, on a terminal]
+    #[arg(short, long)]
+    interactive: bool,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
+    let loaded = args.run.open(&args.subject)?;
+    let menu = args.menu.as_deref().map(|name| find_menu(&loaded, name)).transpose()?;
+    let limits = args.limits.limits();
+    let watchdog = limits.start();
+    let target = loaded.target(args.subject.target.as_deref(), watchdog.budget())?;
+    let find = || args.run.find(&loaded, &target, &limits, watchdog.budget());
+    let replay = match showing_progress(&limits, &target.name, find)? {
+        Ok(replay) => replay,
+        Err(nothing) => {
+            output::note(&nothing);
+            return Ok(Exit::Failure);
+        }
+    };
+    if target.is_reduced() && !args.run.is_given() {
+        output::note("these are the components, before `minimal`, `deterministic` or `property`");
+    }
+    let alphabet: HashSet<_> = replay.network.observed_alphabet().into_iter().collect();
+    let fluents = loaded
+        .compiled
+        .fluents()
+        .filter(|fluent| fluent.on.iter().chain(&fluent.off).any(|label| alphabet.contains(label)));
+    let mut animator = Animator::new(&replay.network, fluents.cloned().collect());
+    let seed = args.seed.unwrap_or_else(|| fastrand::u32(..).into());
+    let mut rng = Rng::with_seed(seed);
+
+    let mut screen = Screen::new();
+    let is_random = args.random || menu.is_some();
+    screen.title(&replay.title, is_random.then_some(seed))?;
+    for (index, step) in replay.steps.iter().enumerate() {
+        animator.take(step.clone());
+        screen.step(&animator, replay.cycle.map(|first| (index, first..replay.steps.len())))?;
+    }
+    if let Some(first) = replay.cycle {
+        screen.say(&format!("From step {} on, this can repeat for ever.", first + 1))?;
+    }
+    let mut exit = Exit::Success;
+    if let Some(fault) = &replay.fault {
+        screen.say(fault)?;
+        exit = Exit::Failure;
+    } else if args.random {
+        walk(&mut animator, args.steps, &mut rng, &mut screen)?;
+        if matches!(animator.status(), Status::Deadlock | Status::Failed) {
+            exit = Exit::Failure;
+        }
+    }
+
+    let is_attended = io::stdin().is_terminal() && io::stdout().is_terminal();
+    let goes_on = is_attended && !args.run.reads_standard_input() || !args.run.is_given();
+    if !(args.interactive || goes_on && !args.random) {
+        screen.situation(&animator, None, false)?;
+        screen.flush()?;
+        return Ok(exit);
+    }
+    if let (None, [first, ..]) = (menu, loaded.compiled.menus()) {
+        screen.say(&format!("--menu {} would offer only that menu's actions.", first.name))?;
+    }
+    let session = Session::new(animator, menu.map(|menu| &menu.actions[..]), rng, screen);
+    Ok(exit.max(session.converse(io::stdin().lock(), is_attended)?))
+}
+
+fn find_menu<'a>(loaded: &'a Loaded, name: &str) -> anyhow::Result<&'a Menu> {
+    let menus = loaded.compiled.menus();
+    menus.iter().find(|menu| menu.name == name).ok_or_else(|| match menus {
+        [] => anyhow::anyhow!("{} has no menu", loaded.model.name()),
+        _ => anyhow::anyhow!(
+            "there is no menu `{name}`, only {}",
+            menus.iter().map(|m| &m.name).join(", ")
+        ),
+    })
+}
+
+fn walk(animator: &mut Animator, steps: u32, rng: &mut Rng, screen: &mut Screen) -> io::Result<()> {
+    for _ in 0..steps {
+        let Some(step) = animator.random_step(rng) else { break };
+        animator.take(step);
+        screen.step(animator, None)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,104 @@
+//! The arguments of the commands that work on one target and write one file.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use tine_lts::reduce::{self, Bisimulation};
+use tine_lts::{Budget, Limit, Lts, Network};
+
+use super::input::{Defines, Loaded};
+
+#[derive(clap::Args)]
+pub(super) struct Subject {
+    /// An FSP model; `-` is standard input
+    pub file: PathBuf,
+    /// A composite or process, such as DINERS or 'DINERS(8)' [default: the composite that no other uses]
+    #[arg(long, value_name = "NAME")]
+    pub target: Option<String>,
+    #[command(flatten)]
+    defines: Defines,
+}
+
+impl Subject {
+    pub fn open(&self) -> anyhow::Result<Loaded> {
+        Loaded::open(&self.file, &self.defines)
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct Minimise {
+    /// Minimise first, exactly: without LTSA's tau reduction [default relation: weak]
+    #[arg(
+        id = "minimise",
+        long,
+        alias = "minimize",
+        value_name = "RELATION",
+        num_args = 0..=1,
+        require_equals = true,
+        default_missing_value = "weak"
+    )]
+    pub relation: Option<Reduction>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(super) enum Reduction {
+    Weak,
+    Branching,
+    Strong,
+    Traces,
+}
+
+impl Minimise {
+    /// The network's finished LTS, minimised if that was asked for.
+    pub fn build(&self, network: &Network, budget: Budget) -> Result<Lts, Limit> {
+        let lts = network.to_lts(budget)?;
+        let reduced = match self.relation {
+            None => return Ok(lts),
+            Some(Reduction::Weak) => reduce::minimise(&lts, budget),
+            Some(Reduction::Branching) => reduce::quotient(&lts, Bisimulation::Branching, budget),
+            Some(Reduction::Strong) => reduce::quotient(&lts, Bisimulation::Strong, budget),
+            Some(Reduction::Traces) => {
+                reduce::determinise(&lts, budget)?.then(reduce::minimise, budget)
+            }
+        };
+        Ok(reduced?.lts)
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct Destination {
+    /// Write to this file, not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Destination {
+    fn path(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|&path| path != "-")
+    }
+
+    /// In lower case.
+    pub fn extension(&self) -> Option<String> {
+        Some(self.path()?.extension()?.to_string_lossy().to_lowercase())
+    }
+
+    /// Streams the text. The model that it was made from is never overwritten.
+    pub fn write(&self, subject: &Subject, text: impl Display) -> anyhow::Result<()> {
+        let Some(path) = self.path() else { return Ok(stream(io::stdout().lock(), text)?) };
+        let is_model = |real| subject.file.canonicalize().is_ok_and(|model| model == real);
+        if path.canonicalize().is_ok_and(is_model) {
+            anyhow::bail!("{} is the model itself; choose another file for -o", path.display());
+        }
+        let written = File::create(path).and_then(|file| stream(file, text));
+        written.with_context(|| format!("cannot write {}", path.display()))
+    }
+}
+
+pub(super) fn stream(to: impl Write, text: impl Display) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, to);
+    write!(out, "{text}")?;
+    out.flush()
+}
