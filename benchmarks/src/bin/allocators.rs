@@ -227,6 +227,6 @@ fn time_expiry(out: &mut impl Write) -> anyhow::Result<()> {
     }
     Ok(writeln!(
         out,
-        "\nWith a lease of 1 s, a killed holder's neighbour got in within {worst:.0?}."
+        "\nWith a lease of 1 s, a killed holder's neighbour got in within {worst:.2?}."
     )?)
 }
