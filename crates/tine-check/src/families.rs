@@ -2,7 +2,9 @@
 
 use fastrand::Rng;
 use tine_lts::generate::{self, Shape};
-use tine_lts::{ActionId, GraphBuilder, Label, Lts, Network, Process, Role, StateId};
+use tine_lts::{ActionId, Budget, GraphBuilder, Label, Lts, Network, Process, Role, StateId};
+
+use crate::wiring::Wiring;
 
 pub const ERROR: u32 = StateId::ERROR.0;
 
@@ -26,6 +28,10 @@ pub fn process(edges: &[(u32, &str, u32)]) -> Network {
 
 pub fn parallel(operands: impl IntoIterator<Item = Network>) -> Network {
     Network::parallel(operands.into_iter().collect()).unwrap()
+}
+
+pub fn wired(network: &Network) -> Wiring<'_> {
+    Wiring::new(network, Budget::UNLIMITED).unwrap()
 }
 
 /// All philosophers and then all forks. If `asymmetric`, every other one starts with the right.

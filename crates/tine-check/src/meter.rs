@@ -2,8 +2,8 @@
 
 use tine_lts::{Budget, Limit};
 
-/// A unit of work is some tens of nanoseconds.
-const WORK_BETWEEN_POLLS: u64 = 1 << 13;
+/// A unit of work is about a tenth of a microsecond.
+const WORK_BETWEEN_POLLS: u64 = 1 << 12;
 
 pub(crate) struct Meter<'a> {
     pub budget: Budget<'a>,

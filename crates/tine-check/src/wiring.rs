@@ -4,10 +4,13 @@
 //! Rules that can never fire are left out, and so are parts that neither block nor move.
 
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use tine_lts::{ComponentId, Graph, Network, RuleId, StateId, Step};
+use tine_lts::{Budget, ComponentId, Graph, Limit, Network, RuleId, StateId, Step};
+
+use crate::meter::Meter;
 
 /// Sorted pairs of local states, none of them ERROR.
 pub(crate) type Relation = [(StateId, StateId)];
@@ -38,17 +41,20 @@ pub(crate) struct Wiring<'a> {
 }
 
 impl<'a> Wiring<'a> {
-    pub fn new(network: &'a Network) -> Self {
+    pub fn new(network: &'a Network, budget: Budget) -> Result<Self, Limit> {
         let mut relations = Relations::default();
         let mut effects = HashMap::default();
         for component in &network.components {
             let graph = &component.graph;
-            effects.entry(Arc::as_ptr(graph)).or_insert_with(|| relations.effects_in(graph));
+            if let Entry::Vacant(unseen) = effects.entry(Arc::as_ptr(graph)) {
+                unseen.insert(relations.effects_in(graph, budget)?);
+            }
         }
         let effects: Vec<_> =
             network.components.iter().map(|each| &effects[&Arc::as_ptr(&each.graph)]).collect();
         let mut offers = vec![Vec::new(); network.components.len()];
         let mut parts = Vec::with_capacity(network.rules.len());
+        let mut meter = Meter::new(budget);
         for id in network.rule_ids() {
             let all = network.rule(id).parts.iter().map(|part| {
                 let effect = effects[part.component.index()].get(part.action.index())?;
@@ -60,13 +66,15 @@ impl<'a> Wiring<'a> {
             all.extend(first.filter(|_| all.is_empty()));
             for (component, effect) in &all {
                 let states = relations.list[effect.offered.0 as usize].iter();
+                meter.charge(states.len())?;
+                meter.reserve(&mut offers[component.index()], states.len())?;
                 offers[component.index()].extend(states.map(|&(state, _)| (state, id)));
             }
             parts.push(all);
         }
         let rows = |(id, offers)| Rows::new(network.graph(id).state_count(), offers);
         let offers = network.component_ids().zip(offers).map(rows).collect();
-        Wiring { network, relations: relations.list, parts, offers }
+        Ok(Wiring { network, relations: relations.list, parts, offers })
     }
 
     /// The rules that may fire somewhere.
@@ -144,25 +152,30 @@ impl Relations {
     }
 
     /// For each action, if some edge has it.
-    fn effects_in(&mut self, graph: &Graph) -> Vec<Option<Effect>> {
+    fn effects_in(&mut self, graph: &Graph, budget: Budget) -> Result<Vec<Option<Effect>>, Limit> {
+        budget.afford::<[(StateId, StateId); 4]>(graph.all_edges().len())?;
         let actions = graph.all_edges().iter().map(|edge| edge.action.index() + 1).max();
         let mut edges = vec![Vec::new(); actions.unwrap_or(0)];
         for state in graph.states() {
+            budget.poll_at(state.index())?;
             for edge in graph.edges(state) {
                 edges[edge.action.index()].push((state, edge.target));
             }
         }
         let effect = |edges: &Vec<(StateId, StateId)>| {
+            if edges.len() > 1000 {
+                budget.poll()?;
+            }
             let moves = edges.iter().copied().filter(|(_, to)| !to.is_error());
             let mut fails = edges.iter().filter(|(_, to)| to.is_error()).peekable();
-            (!edges.is_empty()).then(|| Effect {
+            Ok((!edges.is_empty()).then(|| Effect {
                 forward: self.intern(moves.clone()),
                 backward: self.intern(moves.map(|(from, to)| (to, from))),
                 offered: self.intern(edges.iter().map(|&(from, _)| (from, from))),
                 failing: (fails.peek().is_some())
                     .then(|| self.intern(fails.map(|&(from, _)| (from, from)))),
                 idle: edges.len() == graph.state_count() && edges.iter().all(|(a, b)| a == b),
-            })
+            }))
         };
         edges.iter().map(effect).collect()
     }

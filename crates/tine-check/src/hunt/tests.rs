@@ -2,12 +2,11 @@ use fastrand::Rng;
 use tine_lts::{Budget, ComponentId, Goal, Network, Step, generate, plain};
 
 use super::{Hunt, shorten};
-use crate::families::{self, ERROR, parallel, process};
-use crate::wiring::Wiring;
+use crate::families::{self, ERROR, parallel, process, wired};
 
 /// The shortened run for each goal that it finds. All replay, before and after.
 fn hunt(network: &Network, goals: &[Goal], work: u64) -> Vec<Option<Vec<Step>>> {
-    let wiring = Wiring::new(network);
+    let wiring = wired(network);
     let mut hunt = Hunt::new(&wiring, goals, Budget::UNLIMITED);
     hunt.advance(work).unwrap();
     let mut runs = vec![None; goals.len()];
@@ -64,5 +63,5 @@ fn drops_the_meals_from_a_long_way_into_deadlock() {
         run.push(step);
     }
     assert!(run.len() > 50);
-    assert_eq!(shorten(&Wiring::new(&network), &Goal::Deadlock, run, Budget::UNLIMITED).len(), 12);
+    assert_eq!(shorten(&wired(&network), &Goal::Deadlock, run, Budget::UNLIMITED).len(), 12);
 }

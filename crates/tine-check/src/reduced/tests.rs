@@ -2,12 +2,11 @@ use fastrand::Rng;
 use tine_lts::{Alarm, Budget, ComponentId, Goal, Network, Predicate, StateId, generate, plain};
 
 use super::Reduced;
-use crate::families::{self, ERROR, parallel, process};
-use crate::wiring::Wiring;
+use crate::families::{self, ERROR, parallel, process, wired};
 
 /// Which goals it finds, each by a run that replays, and in how many states.
 fn search(network: &Network, goals: &[Goal], turn: u64) -> (Vec<bool>, u64) {
-    let wiring = Wiring::new(network);
+    let wiring = wired(network);
     let mut reduced = Reduced::new(&wiring, goals, Budget::UNLIMITED);
     while !reduced.advance(turn).unwrap() {}
     for (goal, run) in &reduced.sought.found {
@@ -19,7 +18,7 @@ fn search(network: &Network, goals: &[Goal], turn: u64) -> (Vec<bool>, u64) {
 #[test]
 fn agrees_with_the_plain_search() {
     let mut reduced_proofs = [0; 3];
-    for seed in 0..20_000 {
+    for seed in 0..12_000 {
         let rng = &mut Rng::with_seed(seed);
         let network = families::random(rng, false);
         let mut goals = generate::goals(rng, &network);

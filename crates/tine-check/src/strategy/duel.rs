@@ -43,7 +43,8 @@ pub(super) fn race<T: Send>(
     symbolic: Symbolic<T>,
 ) -> Result<T, Limit> {
     let with_search = !settings.is_only_symbolic(network);
-    let (race, shared) = (Race::new(network, settings.budget), Shared::new(network));
+    let race = Race::new(network, 0, settings.budget);
+    let shared = Shared::new(network, race.budget());
     let answer = Mutex::new(None);
     let win = |found| {
         lock(&answer).get_or_insert(found);
@@ -58,36 +59,48 @@ pub(super) fn race<T: Send>(
 /// What the entrants have in common. Whoever needs it first works it out, in their own time.
 pub(super) struct Shared<'a> {
     network: &'a Network,
-    wiring: OnceLock<Wiring<'a>>,
+    budget: Budget<'a>,
+    wiring: OnceLock<Result<Wiring<'a>, Limit>>,
     orders: OnceLock<Vec<Vec<ComponentId>>>,
 }
 
 impl<'a> Shared<'a> {
-    pub fn new(network: &'a Network) -> Self {
-        Shared { network, wiring: OnceLock::new(), orders: OnceLock::new() }
+    pub fn new(network: &'a Network, budget: Budget<'a>) -> Self {
+        Shared { network, budget, wiring: OnceLock::new(), orders: OnceLock::new() }
     }
 
-    pub fn wiring(&self) -> &Wiring<'a> {
-        self.wiring.get_or_init(|| Wiring::new(self.network))
+    pub fn wiring(&self) -> Result<&Wiring<'a>, Limit> {
+        self.wiring
+            .get_or_init(|| Wiring::new(self.network, self.budget))
+            .as_ref()
+            .map_err(Limit::clone)
     }
 
     /// An entrant for each order of the components. One that has explored its space calls `ask`.
     pub fn symbolic<'r>(&'r self, race: &'r Race, ask: Symbolic<'r, ()>) -> Vec<Entrant<'r>> {
         let entrant = |rank: usize| {
-            let mut paused = None;
+            let (mut paused, mut turns) = (None, 0u64);
             let play = move |work| {
+                let wiring = self.wiring()?;
                 let mut space = match paused.take() {
                     Some(space) => space,
-                    None => match self.orders.get_or_init(|| orders(self.wiring())).get(rank) {
-                        Some(order) => Space::new(self.wiring(), order.clone(), race.budget())?,
+                    None => match self.orders.get_or_init(|| orders(wiring)).get(rank) {
+                        Some(order) => Space::new(wiring, order.clone(), race.budget())?,
                         None => return Ok(Turn::Done),
                     },
                 };
-                if space.explore(work)? {
+                let is_explored = space.explore(work)?;
+                turns += 1;
+                if (is_explored || turns.is_power_of_two() || turns.is_multiple_of(64))
+                    && race.search_has_hope()
+                {
+                    race.note_states(space.states_at_least());
+                }
+                if is_explored {
                     return ask(&mut space).map(|()| Turn::Done);
                 }
                 paused = Some(space);
-                Ok(Turn::Again { handicap: 1 + rank as u64 / 2 })
+                Ok(Turn::Again { handicap: 1 + rank as u64 })
             };
             // Setting up costs time in proportion to the network, so the lesser orders wait.
             Entrant::prover(16 * (rank * self.network.rules.len()) as u64, Box::new(play))

@@ -70,7 +70,12 @@ impl<'a> Settings<'a> {
     }
 
     fn head_start(&self, network: &Network) -> u64 {
-        self.head_start / Search::state_words(network) as u64
+        // One process is already enumerated, so no other engine has anything to gain.
+        if network.components.len() == 1 {
+            u64::MAX
+        } else {
+            self.head_start / Search::state_words(network) as u64
+        }
     }
 
     fn patience(&self, network: &Network) -> u64 {
@@ -84,12 +89,6 @@ impl<'a> Settings<'a> {
             && outcome.engine == Engine::Symbolic
             && outcome.verdict.evidence().is_some()
             && outcome.states <= self.patience(network).into()
-    }
-}
-
-impl<'a> From<Budget<'a>> for Settings<'a> {
-    fn from(budget: Budget<'a>) -> Self {
-        Settings::new(budget)
     }
 }
 
@@ -119,12 +118,11 @@ pub fn count(network: &Network, settings: Settings) -> Result<Size, Limit> {
 }
 
 /// One outcome for each property. `None` is the default property: every action recurs.
-pub fn check_progress<'a>(
+pub fn check_progress(
     network: &Network,
     properties: &[Option<&Progress>],
-    settings: impl Into<Settings<'a>>,
+    settings: Settings,
 ) -> Vec<Outcome<Starvation>> {
-    let settings = settings.into();
     let explicit = |budget: Budget| {
         check_progress_of(network, &Product::of(network, budget)?, properties, budget)
     };

@@ -12,11 +12,14 @@ use tine_lts::{Budget, Limit, Monitor, Network, Search};
 use crate::symbolic::stack_bytes;
 
 /// The least work in a turn.
-const TURN: u64 = 1 << 14;
+const TURN: u64 = 1 << 13;
 /// Any thread has this much stack to spare.
 const SPARE_STACK: usize = 1 << 19;
 /// An entrant that ran out of memory in company starts again alone, but only this many do.
 const MOST_SECOND_CHANCES: usize = 2;
+
+/// No machine has the memory to enumerate this many states.
+const HOPELESS: u64 = 1 << 38;
 
 /// Work by the breadth-first search.
 pub(super) type Explicit<'a, T> = &'a (dyn Fn(Budget) -> Result<T, Limit> + Sync);
@@ -58,6 +61,9 @@ pub(super) struct Race<'a> {
     budget: Budget<'a>,
     is_over: AtomicBool,
     provers: AtomicUsize,
+    search_has_hope: AtomicBool,
+    /// Even with no hope of finishing, the search goes on until it has stored so many states.
+    patience: u64,
     stack: usize,
     state_words: u64,
 }
@@ -69,11 +75,13 @@ impl Monitor for Race<'_> {
 }
 
 impl<'a> Race<'a> {
-    pub fn new(network: &Network, budget: Budget<'a>) -> Self {
+    pub fn new(network: &Network, patience: u64, budget: Budget<'a>) -> Self {
         Race {
             budget,
             is_over: AtomicBool::new(false),
             provers: AtomicUsize::new(0),
+            search_has_hope: AtomicBool::new(true),
+            patience,
             stack: stack_bytes(network.components.len()),
             state_words: Search::state_words(network) as u64,
         }
@@ -90,6 +98,16 @@ impl<'a> Race<'a> {
 
     pub fn is_over(&self) -> bool {
         self.is_over.load(Relaxed)
+    }
+
+    pub fn search_has_hope(&self) -> bool {
+        self.search_has_hope.load(Relaxed)
+    }
+
+    /// At least so many are reachable. If they are too many for the search, its cores and memory
+    /// go to the others.
+    pub fn note_states(&self, states: u64) {
+        self.search_has_hope.fetch_and(states < HOPELESS, Relaxed);
     }
 
     /// Whether any engine that could finish with a proof is still at work.
@@ -114,6 +132,7 @@ impl<'a> Race<'a> {
             starved: Mutex::default(),
             limit: Mutex::default(),
             spent: AtomicU64::new(0),
+            stored: AtomicU64::new(0),
             is_interleaved: AtomicBool::new(helpers == 0),
         };
         let lead = || {
@@ -158,11 +177,13 @@ struct Pool<'r, 'e> {
     starved: Mutex<Vec<Entrant<'e>>>,
     limit: Mutex<Option<Limit>>,
     spent: AtomicU64,
+    /// By the search.
+    stored: AtomicU64,
     /// The entrants have no thread of their own.
     is_interleaved: AtomicBool,
 }
 
-impl Pool<'_, '_> {
+impl<'e> Pool<'_, 'e> {
     /// Plays turns until so much work is done in all, or none is left for this thread.
     fn play_until(&self, total: u64) {
         while self.spent.load(Relaxed) < total && !self.race.is_over() {
@@ -199,9 +220,7 @@ impl Pool<'_, '_> {
             }
         }
     }
-}
 
-impl<'e> Pool<'_, 'e> {
     fn next(&self) -> Option<Entrant<'e>> {
         let mut waiting = lock(&self.waiting);
         let next = (0..waiting.len()).min_by_key(|&at| waiting[at].due)?;
@@ -212,14 +231,18 @@ impl<'e> Pool<'_, 'e> {
 /// The search's monitor.
 impl Monitor for Pool<'_, '_> {
     fn permit(&self, bytes: usize) -> Result<(), Limit> {
+        if !self.race.search_has_hope() && self.stored.load(Relaxed) > self.race.patience {
+            return Err(Limit::Memory);
+        }
         self.race.permit(bytes)
     }
 
     fn progress(&self, states: u64) {
+        self.stored.store(states, Relaxed);
         self.race.budget.monitor.progress(states);
         if self.is_interleaved.load(Relaxed) {
             // About a third of the time.
-            self.play_until(64 * TURN + states.saturating_mul(self.race.state_words));
+            self.play_until(32 * TURN + states.saturating_mul(self.race.state_words) / 4);
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::symbolic::Space;
 use crate::{Engine, Outcome, Run, Verdict};
 
 /// The hunt has at least this much work, about a second's, before a goal is given up as unknown.
-const LEAST_HUNT: u64 = 1 << 25;
+const LEAST_HUNT: u64 = 1 << 24;
 
 /// For each goal, whether some run meets it, which is a violation.
 pub fn reach(network: &Network, goals: &[Goal], settings: Settings) -> Vec<Outcome<Run>> {
@@ -111,7 +111,8 @@ fn in_stages(network: &Network, goals: &[Goal], settings: Settings) -> Vec<Outco
 }
 
 fn race(network: &Network, goals: &[Goal], settings: Settings) -> Vec<Outcome<Run>> {
-    let (race, shared) = (Race::new(network, settings.budget), Shared::new(network));
+    let race = Race::new(network, settings.patience(network), settings.budget);
+    let shared = Shared::new(network, race.budget());
     let board = Board { race: &race, outcomes: Mutex::new(vec![None; goals.len()]) };
     let most_seen = Mutex::new(BigUint::ZERO);
     let breadth_first = |budget: Budget| {
@@ -157,9 +158,9 @@ fn race(network: &Network, goals: &[Goal], settings: Settings) -> Vec<Outcome<Ru
 
     let finish = |(goal, outcome): (&Goal, Option<Outcome<Run>>)| match outcome {
         Some(outcome) if outcome.engine == Engine::Explicit => outcome,
-        Some(outcome) => outcome.map(|Run { steps, shortest }| Run {
-            steps: shorten(shared.wiring(), goal, steps, settings.budget),
-            shortest,
+        Some(outcome) => outcome.map(|Run { steps, shortest }| {
+            let wiring = shared.wiring().expect("the engine that found the run used it");
+            Run { steps: shorten(wiring, goal, steps, settings.budget), shortest }
         }),
         None => Outcome {
             verdict: Verdict::Unknown(limit.clone().expect("all gave up, each at a limit").into()),
@@ -213,10 +214,16 @@ impl Board<'_> {
     }
 }
 
+/// The handicap of an engine that mostly wins early if it wins at all.
+fn fading(spent: u64) -> u64 {
+    1 + (spent >> 20).min(5)
+}
+
 fn reduced<'a>(shared: &'a Shared, goals: &'a [Goal], board: &'a Board) -> Entrant<'a> {
     let mut paused = None;
     let play = move |work| {
-        let start = || Reduced::new(shared.wiring(), goals, board.race.budget());
+        let wiring = shared.wiring()?;
+        let start = || Reduced::new(wiring, goals, board.race.budget());
         let mut reduced = paused.take().unwrap_or_else(start);
         let (is_complete, states) = (reduced.advance(work), reduced.states());
         board.exchange(&mut reduced.sought, Engine::Reduced, states);
@@ -226,7 +233,7 @@ fn reduced<'a>(shared: &'a Shared, goals: &'a [Goal], board: &'a Board) -> Entra
             }
             return Ok(Turn::Done);
         }
-        let handicap = if reduced.is_paying() { 1 } else { 8 };
+        let handicap = if reduced.is_paying() { fading(reduced.meter.spent()) } else { 8 };
         paused = Some(reduced);
         Ok(Turn::Again { handicap })
     };
@@ -236,12 +243,16 @@ fn reduced<'a>(shared: &'a Shared, goals: &'a [Goal], board: &'a Board) -> Entra
 fn hunt<'a>(shared: &'a Shared, goals: &'a [Goal], board: &'a Board) -> Entrant<'a> {
     let mut hunt = None;
     Entrant::hunter(Box::new(move |work| -> Result<Turn, Limit> {
-        let hunt =
-            hunt.get_or_insert_with(|| Hunt::new(shared.wiring(), goals, board.race.budget()));
+        let wiring = shared.wiring()?;
+        let hunt = hunt.get_or_insert_with(|| Hunt::new(wiring, goals, board.race.budget()));
         let (walked, states) = (hunt.advance(work), hunt.states());
         board.exchange(&mut hunt.sought, Engine::Hunt, states);
         walked?;
         let is_hopeless = !board.race.has_provers() && hunt.meter.spent() >= LEAST_HUNT;
-        Ok(if is_hopeless { Turn::Done } else { Turn::Again { handicap: 2 } })
+        Ok(if is_hopeless {
+            Turn::Done
+        } else {
+            Turn::Again { handicap: 1 + fading(hunt.meter.spent()) }
+        })
     }))
 }

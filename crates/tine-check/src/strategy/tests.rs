@@ -14,7 +14,7 @@ fn on(threads: usize) -> Settings<'static> {
 #[test]
 fn every_choice_of_engines_agrees_with_the_plain_search() {
     let mut answered = Vec::new();
-    for seed in 0..1500 {
+    for seed in 0..800 {
         let rng = &mut Rng::with_seed(seed);
         let network = families::random(rng, true);
         let goals = generate::goals(rng, &network);

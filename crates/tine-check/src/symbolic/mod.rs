@@ -106,6 +106,17 @@ impl<'a> Space<'a> {
         Ok(true)
     }
 
+    /// At least so many states are reachable, since each open node holds the lower parts of some.
+    pub fn states_at_least(&self) -> u64 {
+        let mut known = HashMap::default();
+        let size = |open: &Open| {
+            let sizes = open.children().map(|child| self.forest.rough_size(child, &mut known));
+            sizes.fold(0, u64::saturating_add)
+        };
+        let so_far = self.open.iter().map(size).max().unwrap_or(0);
+        so_far.max(self.forest.rough_size(self.reachable.set, &mut known))
+    }
+
     /// Between questions: frees all but the space's own sets and these, if the forest is crowded.
     fn tidy(&mut self, kept: impl IntoIterator<Item = Node>) -> Result<(), Limit> {
         if !self.forest.is_crowded() {

@@ -12,7 +12,7 @@ use tine_lts::{ComponentId, Kind, Role};
 
 use crate::wiring::Wiring;
 
-pub(crate) const MOST_ORDERS: usize = 8;
+pub(crate) const MOST_ORDERS: usize = 7;
 
 /// Distinct orders, each from the lowest level up, the most promising first.
 pub(crate) fn orders(wiring: &Wiring) -> Vec<Vec<ComponentId>> {
@@ -24,7 +24,7 @@ pub(crate) fn orders(wiring: &Wiring) -> Vec<Vec<ComponentId>> {
     let declared: Vec<_> = (0..ties.of.len()).collect();
     let traced = ties.trace();
     let hubs_first = ties.hubs_first(&traced);
-    let lines = [ties.force(ties.breadth_first()), traced, hubs_first, declared];
+    let lines = [ties.force(ties.breadth_first()), traced, declared];
     let followers = followers(wiring, &is_observer);
     let with_observers = |line: Vec<usize>| -> Vec<ComponentId> {
         let processes = line.into_iter().map(|at| ComponentId(at as u32));
@@ -36,7 +36,9 @@ pub(crate) fn orders(wiring: &Wiring) -> Vec<Vec<ComponentId>> {
     };
     let both_ways = |line: Vec<usize>| [line.iter().rev().copied().collect(), line];
     let mut lines: Vec<Vec<usize>> = lines.into_iter().flat_map(both_ways).collect();
-    lines.sort_by_cached_key(|line| ties.height(line));
+    lines.sort_by_cached_key(|line| ties.awkwardness(line));
+    // No measure of length does this one justice: every tie is long in it, yet no cut is wide.
+    lines.splice(1..1, hubs_first);
     lines.into_iter().map(with_observers).unique().collect()
 }
 
@@ -98,9 +100,13 @@ impl Ties {
         self.extents(line).map(|(low, high)| high - low).sum()
     }
 
-    /// Saturation likes rules to be short, and to begin low.
-    fn height(&self, line: &[usize]) -> usize {
-        self.extents(line).map(|(low, high)| high + 4 * (high - low)).sum()
+    /// Saturation likes rules to be short, and to begin low. It minds one very long rule less than
+    /// many that are a little long.
+    fn awkwardness(&self, line: &[usize]) -> u64 {
+        let levels = line.len() as f64;
+        let each =
+            |(low, high): (usize, usize)| ((high - low) as f64).sqrt() + high as f64 / levels;
+        (self.extents(line).map(each).sum::<f64>() * 16.0).round() as u64
     }
 
     /// Components with the fewest ties first, as they are likely to be the ends of a chain.
@@ -178,11 +184,14 @@ impl Ties {
         line
     }
 
-    /// Moves the components that most others are tied to to the start.
-    fn hubs_first(&self, line: &[usize]) -> Vec<usize> {
-        let average = mean(self.of.iter().filter(|of| !of.is_empty()).map(|of| of.len() as f64));
-        let is_hub = |component: usize| self.of[component].len() as f64 > 1.25 * average;
-        line.iter().copied().sorted_by_key(|&component| !is_hub(component)).collect()
+    /// Moves the components that very many others are tied to, if there are any, to the start.
+    fn hubs_first(&self, line: &[usize]) -> Option<Vec<usize>> {
+        let degrees = self.of.iter().map(Vec::len).filter(|&degree| degree > 0);
+        let average = mean(degrees.clone().map(|degree| degree as f64));
+        let least = f64::max(1.25 * average, (degrees.count() as f64).sqrt());
+        let (hubs, others): (Vec<_>, Vec<_>) =
+            line.iter().partition(|&&component| self.of[component].len() as f64 > least);
+        (!hubs.is_empty()).then(|| [hubs, others].concat())
     }
 }
 

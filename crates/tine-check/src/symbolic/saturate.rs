@@ -53,6 +53,11 @@ impl Open {
         }
     }
 
+    /// What it has so far.
+    pub fn children(&self) -> impl Iterator<Item = Node> {
+        self.values.iter().map(|value| self.children[value.index()])
+    }
+
     fn reset(&mut self, key: Key) {
         for value in self.values.drain(..) {
             self.children[value.index()] = Node::EMPTY;
@@ -208,7 +213,7 @@ impl Saturation<'_, '_> {
         let mut roots = keep.to_vec();
         for open in &*self.open {
             roots.extend([open.key.first, open.key.second]);
-            roots.extend(open.values.iter().map(|value| open.children[value.index()]));
+            roots.extend(open.children());
         }
         self.forest.collect(roots)
     }

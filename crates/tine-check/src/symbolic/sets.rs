@@ -121,6 +121,17 @@ impl Forest<'_> {
         Ok(found)
     }
 
+    /// How many members a set has, up to `u64::MAX`.
+    pub fn rough_size(&self, set: Node, known: &mut HashMap<Node, u64>) -> u64 {
+        if let Some(&size) = known.get(&set) {
+            return size;
+        }
+        let sizes = self.branches(set).iter().map(|branch| self.rough_size(branch.child, known));
+        let size = sizes.fold(u64::from(set == Node::UNIT), u64::saturating_add);
+        known.insert(set, size);
+        size
+    }
+
     /// The nodes of a set's diagram at each level.
     pub fn layers(&self, set: Node) -> Vec<Vec<Node>> {
         let mut layers = vec![Vec::new(); self.level(set) + 1];

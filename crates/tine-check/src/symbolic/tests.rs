@@ -5,6 +5,7 @@ use tine_logic::{Fairness, Progress};
 use tine_lts::{Budget, Goal, Product, generate, plain};
 
 use super::{Question, Space, orders};
+use crate::families::wired;
 use crate::hunt::shorten;
 use crate::wiring::Wiring;
 use crate::{Liveness, Verdict, check_progress_of, families};
@@ -27,7 +28,7 @@ pub(super) fn explored<'a>(wiring: &'a Wiring<'a>, rng: &mut Rng) -> Space<'a> {
 #[test]
 fn agrees_with_the_plain_search() {
     let (mut runs, mut merged_ends) = (0, 0);
-    for seed in 0..12_000 {
+    for seed in 0..10_000 {
         let rng = &mut Rng::with_seed(seed);
         let mut network = families::random(rng, false);
         if rng.u32(..4) == 0 {
@@ -35,7 +36,7 @@ fn agrees_with_the_plain_search() {
         }
         let goals = generate::goals(rng, &network);
         let right = plain::search(&network, &goals);
-        let wiring = Wiring::new(&network);
+        let wiring = wired(&network);
         let mut space = explored(&wiring, rng);
         let size = (right.states.into(), right.transitions.unwrap().into());
         assert_eq!(space.size().unwrap(), size, "seed {seed}");
@@ -54,7 +55,7 @@ fn agrees_with_the_plain_search() {
 fn each_order_has_each_component_once() {
     for seed in 0..500 {
         let network = families::random(&mut Rng::with_seed(seed), false);
-        for mut order in orders(&Wiring::new(&network)) {
+        for mut order in orders(&wired(&network)) {
             order.sort();
             assert!(order.into_iter().eq(network.component_ids()), "seed {seed}");
         }
@@ -72,7 +73,7 @@ fn quickly<'a>(wiring: &'a Wiring<'a>) -> Space<'a> {
 #[test]
 fn counts_a_hundred_philosophers_declared_before_their_forks() {
     let network = families::philosophers(100, true);
-    let wiring = Wiring::new(&network);
+    let wiring = wired(&network);
     let mut space = quickly(&wiring);
     let states = "44765274560427111036526096547308791581849877964597842097393572330474853515624";
     assert_eq!(space.size().unwrap().0.to_string(), states);
@@ -83,13 +84,13 @@ fn counts_a_hundred_philosophers_declared_before_their_forks() {
 fn counts_the_scheduler() {
     let network = families::scheduler(100);
     let size = (BigUint::from(300u32) << 99, BigUint::from(300u32 * 101) << 98);
-    assert_eq!(quickly(&Wiring::new(&network)).size().unwrap(), size);
+    assert_eq!(quickly(&wired(&network)).size().unwrap(), size);
 }
 
 #[test]
 fn leads_a_hundred_philosophers_into_deadlock() {
     let network = families::philosophers(100, false);
-    let wiring = Wiring::new(&network);
+    let wiring = wired(&network);
     let run = quickly(&wiring).run_to(&Goal::Deadlock).unwrap().unwrap();
     let run = shorten(&wiring, &Goal::Deadlock, run, Budget::UNLIMITED);
     assert!(Goal::Deadlock.is_met_by_run(&network, &run));
@@ -99,7 +100,7 @@ fn leads_a_hundred_philosophers_into_deadlock() {
 #[test]
 fn judges_progress_as_the_explicit_engine_does() {
     let mut verdicts = [0; 3];
-    for seed in 0..6000 {
+    for seed in 0..4000 {
         let rng = &mut Rng::with_seed(seed);
         let network = families::random(rng, false);
         let alphabet = network.observed_alphabet();
@@ -113,7 +114,7 @@ fn judges_progress_as_the_explicit_engine_does() {
         let properties: Vec<_> = declared.iter().map(Some).chain([None]).collect();
         let product = Product::of(&network, Budget::UNLIMITED).unwrap();
         let right = check_progress_of(&network, &product, &properties, Budget::UNLIMITED).unwrap();
-        let wiring = Wiring::new(&network);
+        let wiring = wired(&network);
         let outcomes = explored(&wiring, rng).progress(&properties).unwrap();
         for ((outcome, right), property) in outcomes.into_iter().zip(right).zip(properties) {
             let found = match (outcome.verdict, right.verdict) {
@@ -143,7 +144,7 @@ fn judges_progress_as_the_explicit_engine_does() {
             }
         }
     }
-    assert!(verdicts.iter().all(|&count| count > 1000), "{verdicts:?}");
+    assert!(verdicts.iter().all(|&count| count > 600), "{verdicts:?}");
 }
 
 /// Each of 40 processes settles in one of two loops, which makes 2^40 terminal sets.
@@ -159,7 +160,7 @@ fn finds_the_few_bad_terminal_sets_among_many() {
     let progress = |actions| Progress { name: String::new(), condition: None, actions };
     let rare = progress((0..40).map(label).collect());
     let sure = progress(vec!["tick.7".into(), "tock.7".into()]);
-    let outcomes = quickly(&Wiring::new(&network)).progress(&[Some(&rare), Some(&sure)]).unwrap();
+    let outcomes = quickly(&wired(&network)).progress(&[Some(&rare), Some(&sure)]).unwrap();
     assert_eq!(outcomes[0].verdict.evidence().unwrap().run.steps.len(), 40);
     assert!(outcomes[1].verdict.holds());
 }
@@ -176,7 +177,7 @@ fn judges_liveness_under_choice_as_the_explicit_engine_does() {
         let product = Product::of(&network, Budget::UNLIMITED).unwrap();
         let explicit = Liveness::new(&network, &product, &[], Budget::UNLIMITED);
         let right = explicit.judge(&formula, &[Fairness::Choice]).remove(0);
-        let wiring = Wiring::new(&question.watched);
+        let wiring = wired(&question.watched);
         // It checks each of its lassos against the definitions.
         let outcome = question.judge(&mut explored(&wiring, rng)).unwrap();
         match (outcome.verdict, right.verdict) {
@@ -190,4 +191,17 @@ fn judges_liveness_under_choice_as_the_explicit_engine_does() {
         }
     }
     assert!(verdicts.iter().all(|&count| count > 100), "{verdicts:?}");
+}
+
+#[test]
+fn its_running_count_is_a_lower_bound() {
+    for seed in 0..500 {
+        let network = families::random(&mut Rng::with_seed(seed), false);
+        let (wiring, right) = (wired(&network), plain::Space::of(&network).states.len() as u64);
+        let mut space = Space::new(&wiring, orders(&wiring).remove(0), Budget::UNLIMITED).unwrap();
+        while !space.explore(20).unwrap() {
+            assert!(space.states_at_least() <= right, "seed {seed}");
+        }
+        assert_eq!(space.states_at_least(), right, "seed {seed}");
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use tine_check::{Unknown, Verdict, check_progress};
+use tine_check::{Settings, Unknown, Verdict, check_progress};
 use tine_logic::Progress;
 use tine_lts::generate::{self, Shape};
 use tine_lts::plain::Space;
@@ -48,7 +48,7 @@ fn progress_agrees_with_the_definition() {
         let meets_error = space.steps.iter().flatten().any(|(step, _)| step.fails());
         let budget = Budget { threads: [1, 2, 8][seed as usize % 3], ..Budget::UNLIMITED };
         for (property, outcome) in
-            properties.iter().zip(check_progress(&network, &properties, budget))
+            properties.iter().zip(check_progress(&network, &properties, Settings::new(budget)))
         {
             let fails = |actions: &BTreeSet<Label>| {
                 let has_any =

@@ -10,6 +10,7 @@ mod checking;
 mod conform;
 mod dine;
 mod drawing;
+mod engines;
 mod exporting;
 #[cfg(unix)]
 mod farm;
