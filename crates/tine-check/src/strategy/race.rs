@@ -15,7 +15,7 @@ use crate::symbolic::stack_bytes;
 const TURN: u64 = 1 << 13;
 /// Any thread has this much stack to spare.
 const SPARE_STACK: usize = 1 << 19;
-/// An entrant that ran out of memory in company starts again alone, but only this many do.
+/// What ran out of memory in company starts again alone: the search, and this many entrants.
 const MOST_SECOND_CHANCES: usize = 2;
 
 /// No machine has the memory to enumerate this many states.
@@ -136,6 +136,7 @@ impl<'a> Race<'a> {
             is_interleaved: AtomicBool::new(helpers == 0),
         };
         let lead = || {
+            let mut search_starved = false;
             thread::scope(|scope| {
                 for _ in 0..helpers {
                     let helper = thread::Builder::new().stack_size(self.stack);
@@ -144,13 +145,16 @@ impl<'a> Race<'a> {
                     }
                 }
                 if let Some(search) = search {
-                    pool.retire(
-                        search(Budget { threads: threads - helpers, monitor: &pool }),
-                        true,
-                    );
+                    let result = search(Budget { threads: threads - helpers, monitor: &pool });
+                    search_starved = result == Err(Limit::Memory);
+                    pool.retire(result, true);
                 }
                 pool.play_until(u64::MAX);
             });
+            let is_worth_repeating = search_starved && self.search_has_hope() && !self.is_over();
+            if let Some(search) = search.filter(|_| is_worth_repeating) {
+                pool.retire(search(Budget { threads, monitor: &pool }), false);
+            }
             let starved = std::mem::take(&mut *lock(&pool.starved));
             for entrant in starved.into_iter().take(MOST_SECOND_CHANCES) {
                 self.provers.fetch_add(1, Relaxed);

@@ -140,6 +140,7 @@ fn race(network: &Network, goals: &[Goal], settings: Settings) -> Vec<Outcome<Ru
         for (number, goal) in goals.iter().enumerate().filter(|(at, _)| board.is_open(*at)) {
             board.report(number, space.run_to(goal)?, Engine::Symbolic, states.clone());
         }
+        race.finish();
         Ok(())
     };
 

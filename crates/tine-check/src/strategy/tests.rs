@@ -3,6 +3,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use fastrand::Rng;
 use tine_lts::{Budget, ComponentId, Goal, Limit, Monitor, generate, plain};
 
+use super::race::{Entrant, Race};
 use super::{Engines, Settings, count, reach};
 use crate::families::{self, ERROR, parallel, philosophers, process};
 use crate::{Engine, Unknown, Verdict, check_progress};
@@ -136,4 +137,19 @@ impl Monitor for Crumbs {
 fn the_race_goes_on_when_the_breadth_first_search_runs_out_of_memory() {
     let settings = Settings::new(Budget { threads: 1, monitor: &Crumbs });
     assert!(reach(&philosophers(100, true), &[Goal::Deadlock], settings)[0].verdict.holds());
+}
+
+#[test]
+fn a_search_that_ran_out_of_memory_in_company_starts_again_alone() {
+    let race = Race::new(&philosophers(2, true), 0, Budget::UNLIMITED);
+    let attempts = AtomicUsize::new(0);
+    let search = |_: Budget| match attempts.fetch_add(1, Relaxed) {
+        0 => Err(Limit::Memory),
+        _ => {
+            race.finish();
+            Ok(())
+        }
+    };
+    race.run(vec![Entrant::prover(0, Box::new(|_| Err(Limit::Memory)))], Some(&search));
+    assert!(race.is_over());
 }
