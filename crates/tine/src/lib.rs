@@ -44,6 +44,8 @@ mod export;
 mod fold;
 #[cfg(feature = "cli")]
 mod lsp;
+#[cfg(feature = "cli")]
+mod workbench;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

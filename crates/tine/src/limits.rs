@@ -51,6 +51,11 @@ impl Limits {
         Limits { refusal: Some(reason), ..Limits::default() }
     }
 
+    /// A timeout that never lengthens the one that is set.
+    pub(crate) fn within(self, time: Duration) -> Limits {
+        Limits { time: Some(self.time.map_or(time, |own| own.min(time))), ..self }
+    }
+
     /// Starts the clock.
     pub(crate) fn start(&self) -> Watchdog {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);

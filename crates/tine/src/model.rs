@@ -10,7 +10,7 @@ use tine_compile::Failure;
 use tine_lts::Limit;
 
 use crate::report::Diagnostic;
-use crate::source::{self, Source};
+use crate::source::{self, Fence, Source};
 
 /// The text of an FSP model. Its faults show when it is checked.
 #[derive(Clone, Debug)]
@@ -20,6 +20,7 @@ pub struct Model {
     pub(crate) folder: Option<PathBuf>,
     /// Without a folder: the text of each import, or why it could not be read.
     pub(crate) carried: Arc<BTreeMap<String, Result<String, String>>>,
+    pub(crate) fence: Option<Arc<Fence>>,
     pub(crate) overrides: Vec<(String, String)>,
 }
 
@@ -27,7 +28,7 @@ impl Model {
     /// A model that can import nothing. Reports call it `name`.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Model {
         let source = Arc::new(Source::new(name.into(), text.into()));
-        Model { source, folder: None, carried: Arc::default(), overrides: Vec::new() }
+        Model { source, folder: None, fence: None, carried: Arc::default(), overrides: Vec::new() }
     }
 
     /// Reads a file. Its imports are relative to its folder.
@@ -55,6 +56,11 @@ impl Model {
 
     pub(crate) fn import(&self, file: &str) -> Result<String, String> {
         match (&self.folder, self.carried.get(file)) {
+            (Some(folder), _) if self.fence.as_ref().is_some_and(|it| !it.admits(folder, file)) => Err(
+                "the workbench reads only `.aut` files within the model's folder, and those that \
+                 the model named when it was opened"
+                    .to_owned(),
+            ),
             (Some(folder), _) => {
                 source::read_import(&folder.join(file)).map_err(|error| error.to_string())
             }

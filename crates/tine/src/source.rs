@@ -1,7 +1,7 @@
 //! A model's text, and where it came from.
 
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use tine_syntax::{LineIndex, Position};
 
@@ -25,6 +25,30 @@ impl Source {
 
     pub fn position(&self, offset: u32) -> Position {
         self.lines.position(&self.text, offset)
+    }
+}
+
+/// What a model may import when its text comes from a web page: the `.aut` files within its folder,
+/// and whatever the user's own file `named`.
+#[derive(Debug)]
+pub(crate) struct Fence {
+    pub named: Vec<PathBuf>,
+}
+
+impl Fence {
+    pub fn admits(&self, folder: &Path, file: &str) -> bool {
+        let is_aut =
+            |path: &Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("aut"));
+        let descends = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        // A symbolic link may lead out. A file that is not there fails when it is read.
+        let stays_within = || match (folder.join(file).canonicalize(), folder.canonicalize()) {
+            (Ok(real), Ok(folder)) => real.starts_with(folder) && is_aut(&real),
+            _ => true,
+        };
+        self.named.contains(&folder.join(file))
+            || is_aut(Path::new(file))
+                && Path::new(file).components().all(descends)
+                && stays_within()
     }
 }
 
@@ -57,7 +81,7 @@ pub(crate) fn read_bytes(from: impl Read, most: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn too_large(most: u64) -> io::Error {
+pub(crate) fn too_large(most: u64) -> io::Error {
     let message = format!("it is larger than the limit of {} MiB", most >> 20);
     io::Error::new(io::ErrorKind::FileTooLarge, message)
 }

@@ -3,6 +3,7 @@
 //! It looks only at the components, so it is as quick on a huge system as on a small one.
 
 mod follow;
+mod replay;
 mod script;
 
 use std::collections::HashSet;
@@ -17,6 +18,7 @@ use tine_lts::{ActionId, Label, Member, Network, ProcessId, Roster, RuleId, Stat
 
 use crate::render::listed;
 pub(crate) use follow::follow;
+pub(crate) use replay::Replay;
 pub(crate) use script::Script;
 
 /// How many steps outside a menu may happen by themselves in a row.

@@ -4,7 +4,7 @@ mod check;
 mod checking;
 mod compare;
 mod conform;
-mod demo;
+pub(crate) mod demo;
 mod draw;
 mod engine;
 mod example;
@@ -24,6 +24,7 @@ mod run;
 mod show;
 mod space;
 mod subject;
+mod ui;
 mod worker;
 
 use std::io::{self, Write};
@@ -62,6 +63,7 @@ enum Command {
     Draw(draw::Args),
     Export(export::Args),
     Compare(compare::Args),
+    Ui(ui::Args),
     Example(example::Args),
     Space(space::Args),
     Farm(farm::Args),
@@ -87,6 +89,7 @@ pub fn main() -> ExitCode {
         Command::Draw(args) => draw::run(args),
         Command::Export(args) => export::run(args),
         Command::Compare(args) => compare::run(args),
+        Command::Ui(args) => ui::run(args),
         Command::Example(args) => example::run(args),
         Command::Space(args) => space::run(args),
         Command::Farm(args) => farm::run(args),

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use tine_compile::Target;
-use tine_lts::{Budget, Network, Step};
+use tine_lts::{Budget, Network};
 
 use super::check::Mode;
 use super::input::{Loaded, Rejected};
 use super::subject::Subject;
-use crate::animate::{Animator, Script, Status, follow};
+use crate::animate::{Replay, Script};
 use crate::{Check, Finding, Kind, Limits, Verdict, source};
 
 #[derive(clap::Args)]
@@ -31,17 +31,6 @@ pub(super) struct ReplayArgs {
     /// Actions that fairness never forces, as for `check`
     #[arg(long, value_name = "LABEL", requires = "given", conflicts_with = "trace")]
     optional: Vec<String>,
-}
-
-/// A run of a network, as far as it is one.
-pub(super) struct Replay {
-    pub network: Network,
-    pub title: String,
-    pub steps: Vec<Step>,
-    /// The first of the steps that repeat for ever.
-    pub cycle: Option<usize>,
-    /// Why there are no more steps, if there should have been.
-    pub fault: Option<String>,
 }
 
 impl ReplayArgs {
@@ -71,7 +60,7 @@ impl ReplayArgs {
         if let Some(name) = self.replay.as_ref().or(self.witness.as_ref()) {
             let sought = if self.witness.is_some() { "witness" } else { "counterexample" };
             return match self.counterexample(loaded, target, name, limits)? {
-                Some(finding) => Ok(Ok(of_finding(target, name, &finding, budget)?)),
+                Some(finding) => Ok(Ok(Replay::of_finding(target, name, &finding, budget)?)),
                 None => Ok(Err(format!("`{name}` has no {sought} in {}", target.name))),
             };
         }
@@ -80,7 +69,7 @@ impl ReplayArgs {
             Some(path) => read_script(path, &network, &target.name)?,
             None => Script::default(),
         };
-        Ok(Ok(of_script(network, target.name.clone(), &script, budget)?))
+        Ok(Ok(Replay::of_script(network, target.name.clone(), &script, budget)?))
     }
 
     fn counterexample(
@@ -115,35 +104,6 @@ impl ReplayArgs {
     }
 }
 
-fn of_finding(
-    target: &Target,
-    name: &str,
-    finding: &Finding,
-    budget: Budget,
-) -> anyhow::Result<Replay> {
-    let network = match (finding.kind, &finding.property) {
-        (Kind::Deadlock | Kind::Error, None) => target.finished(budget)?.into_owned(),
-        _ => target.network.clone(),
-    };
-    let title = format!("{}: {name}", target.name);
-    let (trace, cycle) = (finding.trace().unwrap_or_default(), finding.cycle().unwrap_or_default());
-    let repeats = (!cycle.is_empty()).then_some(trace.len());
-    // The checker may have added observers, whose parts come after the system's.
-    let own = |step: &Step| {
-        let parts = network.rules.get(step.rule.index())?.parts.len();
-        Some(Step { rule: step.rule, targets: step.targets.get(..parts)?.to_vec() })
-    };
-    let steps: Option<Vec<_>> = finding.steps.iter().map(own).collect();
-    if let Some(steps) = steps.filter(|steps| network.replay(steps).is_some()) {
-        return Ok(Replay { network, title, steps, cycle: repeats, fault: None });
-    }
-    // It searched on past another property's failure, so only the labels carry over.
-    let ending = (finding.kind == Kind::Error).then_some(Status::Failed);
-    let script =
-        Script { labels: [trace, cycle].concat(), cycle: repeats, ending, lines: Vec::new() };
-    of_script(network, title, &script, budget)
-}
-
 fn read_script(path: &Path, network: &Network, target: &str) -> anyhow::Result<Script> {
     let text = match path == "-" {
         true => source::read_model(std::io::stdin().lock()),
@@ -156,28 +116,4 @@ fn read_script(path: &Path, network: &Network, target: &str) -> anyhow::Result<S
         false => Ok(Script::read(&text, |label| known.contains(label))),
     };
     script.with_context(|| format!("cannot read a trace from {}", path.display()))
-}
-
-fn of_script(
-    network: Network,
-    title: String,
-    script: &Script,
-    budget: Budget,
-) -> anyhow::Result<Replay> {
-    let followed = follow(&network, script, budget)?;
-    let done = followed.places.len();
-    let fault = script.labels.get(done).map(|label| {
-        let mut animator = Animator::new(&network, Vec::new());
-        followed.run.iter().for_each(|step| animator.take(step.clone()));
-        let line =
-            script.lines.get(done).map_or_else(String::new, |line| format!(", on line {line}"));
-        format!(
-            "The trace stops being a run at its step {}{line}: {}.",
-            done + 1,
-            animator.why_not(label)
-        )
-    });
-    let cycle =
-        script.cycle.filter(|_| fault.is_none()).and_then(|at| followed.places.get(at).copied());
-    Ok(Replay { title, steps: followed.run, cycle, fault, network })
 }

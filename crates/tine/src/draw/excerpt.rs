@@ -139,6 +139,15 @@ impl Excerpt {
         excerpt
     }
 
+    /// For an excerpt of one process's graph: calls each state that is a local process by that name.
+    pub fn named_as_in(mut self, member: &Member) -> Excerpt {
+        for node in self.nodes.iter_mut().filter(|node| !node.id.is_error()) {
+            let place = member.process.source.as_ref().map(|source| source.place(node.id));
+            node.name = place.filter(|place| place.at_start).map(|place| place.name);
+        }
+        self
+    }
+
     /// Whether it shows every transition of every state in it.
     pub fn is_closed(&self) -> bool {
         !self.nodes.iter().any(|node| node.partial)

@@ -9,5 +9,5 @@ mod summary;
 
 pub(crate) use diagnostics::diagnostics;
 pub(crate) use page::{Colour, Page, Tone, counted, listed};
-pub(crate) use results::results;
+pub(crate) use results::{account, results};
 pub(crate) use summary::{comparison, expectations, subject, sweep};

@@ -35,6 +35,24 @@ pub(crate) fn results(report: &Report, colour: Colour, name_files: bool) -> Stri
     page.finish()
 }
 
+/// One finding by itself: its headline without the sign, and the lines under that.
+pub(crate) fn account(finding: &Finding, siblings: &[Finding]) -> (String, Vec<String>) {
+    let mut page = Page::new(Colour::Off);
+    if matches!(finding.kind, Kind::Assert | Kind::Witness) {
+        asserts::draw(&mut page, &[finding]);
+    } else {
+        verdict(&mut page, finding, siblings);
+        evidence::draw(&mut page, finding, &[]);
+    }
+    let text = page.finish();
+    let mut lines = text.lines();
+    let headline = lines.next().and_then(|line| line.trim_start().split_once(' '));
+    let headline = headline.map_or("", |(_sign, rest)| rest.trim_start());
+    // The bracket round a cycle stands this far in.
+    let unindented = lines.map(|line| line.strip_prefix("     ").unwrap_or(line).to_owned());
+    (headline.to_owned(), unindented.collect())
+}
+
 fn note(page: &mut Page, indent: &str, note: &Note) {
     page.put(Tone::Strong, format!("{indent}note: ")).line(&note.message);
 }

@@ -26,5 +26,6 @@ mod recorded_farms;
 mod recorded_runs;
 #[cfg(unix)]
 mod space;
+mod workbench;
 #[cfg(unix)]
 mod worker;

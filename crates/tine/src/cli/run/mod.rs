@@ -3,7 +3,6 @@
 mod screen;
 mod session;
 
-use std::collections::HashSet;
 use std::io::{self, IsTerminal};
 
 use fastrand::Rng;
@@ -73,12 +72,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     if target.is_reduced() && !args.run.is_given() {
         output::note("these are the components, before `minimal`, `deterministic` or `property`");
     }
-    let alphabet: HashSet<_> = replay.network.observed_alphabet().into_iter().collect();
-    let fluents = loaded
-        .compiled
-        .fluents()
-        .filter(|fluent| fluent.on.iter().chain(&fluent.off).any(|label| alphabet.contains(label)));
-    let mut animator = Animator::new(&replay.network, fluents.cloned().collect());
+    let mut animator = Animator::new(&replay.network, replay.fluents(&loaded.compiled));
     let seed = args.seed.unwrap_or_else(|| fastrand::u32(..).into());
     let mut rng = Rng::with_seed(seed);
 

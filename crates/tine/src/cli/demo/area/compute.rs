@@ -94,6 +94,12 @@ pub(crate) struct Rectangle {
     pub worker: usize,
 }
 
+/// What a worker does, for whoever watches.
+pub(crate) enum Event {
+    Begun { worker: usize, from: f64, to: f64 },
+    Covered(Rectangle),
+}
+
 pub(crate) type AreaJob = Job<Interval, Vec<Rectangle>>;
 
 #[derive(Debug)]
@@ -133,12 +139,16 @@ fn cover(
     worker: usize,
     Interval { plan, from, to }: Interval,
     context: &mut Context<'_, Interval, Vec<Rectangle>>,
+    watch: &dyn Fn(Event),
 ) -> Result<Vec<Rectangle>, TaskError> {
     let (middle, (left, right)) = (from.midpoint(to), plan.curve.domain());
     let allowed = plan.tolerance.map(|whole| whole * (to - from) / (right - left));
     if allowed.is_none_or(|allowed| plan.curve.error_bound(from, to) <= allowed) {
+        watch(Event::Begun { worker, from, to });
         thread::sleep(plan.pause);
-        return Ok(vec![Rectangle { from, to, height: plan.curve.at(middle), worker }]);
+        let rectangle = Rectangle { from, to, height: plan.curve.at(middle), worker };
+        watch(Event::Covered(rectangle));
+        return Ok(vec![rectangle]);
     }
     let halves = [(from, middle), (middle, to)].map(|(from, to)| Interval { plan, from, to });
     let halves = context.supervise(halves)?.into_iter().map(|half| half.result);
@@ -146,7 +156,13 @@ fn cover(
 }
 
 /// Supervises `job`, with one worker thread on each of the handles in `workers`.
-pub(crate) fn compute(plan: Plan, job: &AreaJob, name: &str, workers: &[Space]) -> Result<Area> {
+pub(crate) fn compute(
+    plan: Plan,
+    job: &AreaJob,
+    name: &str,
+    workers: &[Space],
+    watch: &(dyn Fn(Event) + Sync),
+) -> Result<Area> {
     let ((left, right), count) = (plan.curve.domain(), f64::from(plan.intervals));
     let edge = |index: u32| left + (right - left) * f64::from(index) / count;
     let intervals = (0..plan.intervals).map(|i| Interval { plan, from: edge(i), to: edge(i + 1) });
@@ -155,7 +171,9 @@ pub(crate) fn compute(plan: Plan, job: &AreaJob, name: &str, workers: &[Space]) 
     let covers = thread::scope(|scope| {
         for (number, space) in workers.iter().enumerate() {
             let worker = AreaJob::new(space, name).worker().name(&format!("worker{}", number + 1));
-            scope.spawn(move || worker.run(|interval, context| cover(number, interval, context)));
+            scope.spawn(move || {
+                worker.run(|interval, context| cover(number, interval, context, watch))
+            });
         }
         let covers: Result<Vec<_>> =
             outcomes.map(|outcome| outcome?.result.map_err(|failure| anyhow!(failure))).collect();

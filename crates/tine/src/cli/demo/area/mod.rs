@@ -79,7 +79,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
 
     let job = AreaJob::new(&space, JOB);
     let recording = farm::record(&job, args.record.as_ref())?;
-    let area = compute::compute(plan, &job, JOB, &workers)?;
+    let area = compute::compute(plan, &job, JOB, &workers, &|_| ())?;
     recording.map(Recording::finish).transpose()?;
     if let Some(path) = &args.svg {
         let draw = |file| {

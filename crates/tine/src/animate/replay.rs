@@ -1,0 +1,89 @@
+//! A counterexample, or a list of labels, as a run that the animator can take.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use tine_compile::Target;
+use tine_logic::Fluent;
+use tine_lts::{Budget, Limit, Network, Step};
+
+use super::{Animator, Script, Status, follow};
+use crate::{Finding, Kind};
+
+/// A run of a network, as far as it is one.
+pub(crate) struct Replay {
+    pub network: Network,
+    pub title: String,
+    pub steps: Vec<Step>,
+    /// The first of the steps that repeat for ever.
+    pub cycle: Option<usize>,
+    /// Why there are no more steps, if there should have been.
+    pub fault: Option<String>,
+}
+
+impl Replay {
+    /// Those of the model's fluents that some action of the network changes.
+    pub fn fluents(&self, model: &tine_compile::Model) -> Vec<Arc<Fluent>> {
+        let alphabet: HashSet<_> = self.network.observed_alphabet().into_iter().collect();
+        let fluents = model.fluents();
+        let changed =
+            fluents.filter(|it| it.on.iter().chain(&it.off).any(|l| alphabet.contains(l)));
+        changed.cloned().collect()
+    }
+
+    pub fn of_finding(
+        target: &Target,
+        name: &str,
+        finding: &Finding,
+        budget: Budget,
+    ) -> Result<Replay, Limit> {
+        let network = match (finding.kind, &finding.property) {
+            (Kind::Deadlock | Kind::Error, None) => target.finished(budget)?.into_owned(),
+            _ => target.network.clone(),
+        };
+        let title = format!("{}: {name}", target.name);
+        let (trace, cycle) =
+            (finding.trace().unwrap_or_default(), finding.cycle().unwrap_or_default());
+        let repeats = (!cycle.is_empty()).then_some(trace.len());
+        // The checker may have added observers, whose parts come after the system's.
+        let own = |step: &Step| {
+            let parts = network.rules.get(step.rule.index())?.parts.len();
+            Some(Step { rule: step.rule, targets: step.targets.get(..parts)?.to_vec() })
+        };
+        let steps: Option<Vec<_>> = finding.steps.iter().map(own).collect();
+        if let Some(steps) = steps.filter(|steps| network.replay(steps).is_some()) {
+            return Ok(Replay { network, title, steps, cycle: repeats, fault: None });
+        }
+        // It searched on past another property's failure, so only the labels carry over.
+        let ending = (finding.kind == Kind::Error).then_some(Status::Failed);
+        let script =
+            Script { labels: [trace, cycle].concat(), cycle: repeats, ending, lines: Vec::new() };
+        Replay::of_script(network, title, &script, budget)
+    }
+
+    pub fn of_script(
+        network: Network,
+        title: String,
+        script: &Script,
+        budget: Budget,
+    ) -> Result<Replay, Limit> {
+        let followed = follow(&network, script, budget)?;
+        let done = followed.places.len();
+        let fault = script.labels.get(done).map(|label| {
+            let mut animator = Animator::new(&network, Vec::new());
+            followed.run.iter().for_each(|step| animator.take(step.clone()));
+            let line =
+                script.lines.get(done).map_or_else(String::new, |line| format!(", on line {line}"));
+            format!(
+                "The trace stops being a run at its step {}{line}: {}.",
+                done + 1,
+                animator.why_not(label)
+            )
+        });
+        let cycle = script
+            .cycle
+            .filter(|_| fault.is_none())
+            .and_then(|at| followed.places.get(at).copied());
+        Ok(Replay { title, steps: followed.run, cycle, fault, network })
+    }
+}

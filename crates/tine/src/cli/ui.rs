@@ -1,0 +1,53 @@
+//! `tine ui`: the workbench in a browser.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+
+use super::limits::LimitArgs;
+use super::{Exit, output};
+use crate::workbench::{Server, Workbench};
+
+/// Edit, check, animate and draw a model in the browser
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tine ui
+  tine ui table.lts
+  tine ui table.lts --no-open --port 8000")]
+pub(super) struct Args {
+    /// The model to edit, which the first save creates if need be [default: the built-in models]
+    file: Option<PathBuf>,
+    /// The port, on 127.0.0.1 [default: any that is free]
+    #[arg(long, value_name = "P")]
+    port: Option<u16>,
+    /// Only print the address
+    #[arg(long)]
+    no_open: bool,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
+    let (file, port) = (args.file.as_deref(), args.port.unwrap_or(0));
+    if file == Some(Path::new("-")) {
+        anyhow::bail!("the workbench saves its model, so it needs a file and not standard input");
+    }
+    let workbench = Workbench::new(file, args.limits.limits())
+        .with_context(|| format!("cannot open {}", file.unwrap_or(Path::new("")).display()))?;
+    let server =
+        Server::bind(port, workbench).with_context(|| format!("cannot listen on port {port}"))?;
+    let url = server.url();
+    output::print_data(&url)?;
+    output::note("the workbench is at that address until you press Ctrl-C");
+    if !args.no_open {
+        // Some browsers do not return until they are closed.
+        std::thread::spawn(move || {
+            if open::that(url).is_err() {
+                output::note("no browser could be started, so open the address yourself");
+            }
+        });
+    }
+    server.run()?;
+    Ok(Exit::Success)
+}

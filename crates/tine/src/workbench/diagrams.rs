@@ -1,0 +1,76 @@
+//! A target's picture and alphabet.
+
+use serde::Deserialize;
+use serde_json::json;
+use tine_lts::reduce;
+
+use super::Workbench;
+use super::refusal::{Answer, within};
+use super::subject::Subject;
+use crate::Limits;
+use crate::draw::{self, Excerpt, MOST_STATES};
+use crate::fold::fold;
+use crate::render::counted;
+
+/// Of a larger alphabet only the folded form is sent.
+const MOST_LISTED: usize = 2000;
+
+#[derive(Deserialize)]
+pub(super) struct Request {
+    subject: Subject,
+    target: String,
+    view: View,
+    /// How many states to draw, if not the usual number.
+    most: Option<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum View {
+    States,
+    Minimised,
+    Structure,
+}
+
+pub(super) fn draw(workbench: &Workbench, request: Request, limits: &Limits) -> Answer {
+    let most = request.most.map(|most| within("the states to draw", most, 1..=MOST_STATES));
+    let (most, watchdog) = (most.transpose()?, limits.start());
+    let budget = watchdog.budget();
+    let compiled = request.subject.into_model(workbench)?.compile();
+    let target = compiled.target(&request.target, budget)?;
+    let (svg, caption) = match request.view {
+        View::Structure => {
+            let caption = "The processes, and the actions that they share".to_owned();
+            (draw::structure(&target.name, &target.network)?, caption)
+        }
+        View::States => {
+            let network = target.finished(budget)?;
+            states(&target.name, &Excerpt::of_network(&network, &[], most))
+        }
+        View::Minimised => {
+            let lts = reduce::minimise(&target.finished(budget)?.to_lts(budget)?, budget)?.lts;
+            let size = counted(lts.graph.state_count(), "state");
+            let title = format!("{}, minimised to {size}", target.name);
+            states(&title, &Excerpt::of_lts(&lts, None, most))
+        }
+    };
+    let alphabet = target.network.alphabet();
+    let labels = || alphabet.iter().map(|label| &**label);
+    Ok(json!({
+        "svg": svg,
+        "caption": caption,
+        "actions": counted(alphabet.len(), "action"),
+        "folded": fold(labels()),
+        "alphabet": (alphabet.len() <= MOST_LISTED).then(|| labels().collect::<Vec<_>>()),
+    }))
+}
+
+/// The title of a part says that it is one, because the picture may be downloaded.
+fn states(title: &str, excerpt: &Excerpt) -> (String, String) {
+    let size = counted(excerpt.state_count(), "state");
+    if excerpt.is_closed() {
+        return (draw::states(title, excerpt), size);
+    }
+    let part = format!("{size} near the start; dashed ones have more transitions");
+    (draw::states(&format!("{title} ({part})"), excerpt), part)
+}

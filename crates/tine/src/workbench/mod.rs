@@ -1,0 +1,109 @@
+//! The server behind `tine ui`. It lexes, checks, steps and draws; the page in `web/` only shows.
+//!
+//! Every call is a POST of JSON to `/api/NAME`, and runs on a thread of its own. The calls are
+//! private to the page, which ships in the same binary, so they carry no version.
+
+mod analysis;
+mod animation;
+mod area;
+mod assets;
+mod diagrams;
+mod dinner;
+mod file;
+mod guard;
+mod jobs;
+mod refusal;
+mod server;
+mod shelf;
+mod subject;
+mod verdicts;
+
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tine_runtime::allocate::Algorithm;
+use tine_runtime::allocate::dinner::Dinner;
+
+use crate::examples::EXAMPLES;
+use crate::{Fairness, Limits};
+use file::ModelFile;
+use jobs::Jobs;
+use refusal::{Answer, Refusal};
+pub(crate) use server::Server;
+use shelf::Shelf;
+
+/// The editor repaints on every key, and gets slow well before this.
+const MOST_MODEL_BYTES: usize = 1 << 20;
+
+pub(crate) struct Workbench {
+    file: Option<ModelFile>,
+    jobs: Jobs,
+    reports: Shelf<verdicts::Checked>,
+    stages: Shelf<animation::Stage>,
+    dinners: Shelf<Dinner>,
+    farms: Shelf<area::Farm>,
+}
+
+impl Workbench {
+    /// The file need not exist yet. Each call is held to `limits`.
+    pub fn new(path: Option<&Path>, limits: Limits) -> std::io::Result<Workbench> {
+        Ok(Workbench {
+            file: path.map(ModelFile::open).transpose()?,
+            jobs: Jobs::new(limits),
+            reports: Shelf::new(16),
+            stages: Shelf::new(8),
+            dinners: Shelf::new(4),
+            farms: Shelf::new(4),
+        })
+    }
+
+    fn answer(&self, call: &str, body: &[u8], limits: &Limits) -> Answer {
+        match call {
+            "hello" => self.hello(),
+            "job" => Ok(self.jobs.watch(parse(body)?)),
+            "file/read" => self.file()?.follow(parse(body)?),
+            "file/save" => self.file()?.save(parse(body)?),
+            "file/resolve" => self.file()?.resolve(parse(body)?),
+            "analyse" => analysis::analyse(self, parse(body)?),
+            "check" => verdicts::check(self, parse(body)?, limits),
+            "diagram" => diagrams::draw(self, parse(body)?, limits),
+            "animator/open" => animation::open(self, parse(body)?, limits),
+            "animator/replay" => animation::replay(self, parse(body)?, limits),
+            "animator/situation" => animation::situation(self, parse(body)?),
+            "animator/sequence" => animation::sequence(self, parse(body)?),
+            "animator/process" => animation::process(self, parse(body)?),
+            "dinner/start" => dinner::start(self, parse(body)?),
+            "dinner/watch" => dinner::watch(self, parse(body)?),
+            "area/start" => area::start(self, parse(body)?),
+            "area/watch" => area::watch(self, parse(body)?),
+            _ => Err(Refusal::not_found()),
+        }
+    }
+
+    fn hello(&self) -> Answer {
+        let examples = EXAMPLES
+            .iter()
+            .map(|it| json!({ "name": it.name, "summary": it.summary, "text": it.text }));
+        Ok(json!({
+            "file": self.file.as_ref().map(ModelFile::name),
+            "examples": examples.collect::<Value>(),
+            "modes": Fairness::ALL.iter().map(Fairness::to_string).collect::<Value>(),
+            "algorithms": Algorithm::ALL.iter().map(|it| it.name()).collect::<Value>(),
+        }))
+    }
+
+    fn file(&self) -> Result<&ModelFile, Refusal> {
+        self.file.as_ref().ok_or_else(|| Refusal::new("tine ui was started with no file"))
+    }
+}
+
+fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
+    serde_json::from_slice(body).map_err(|error| Refusal::new(format!("bad request: {error}")))
+}
+
+/// A call that panics must not take later ones with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
