@@ -36,7 +36,7 @@ pub struct Failure {
     pub disarmed: Vec<ProcessId>,
 }
 
-pub fn check_safety(network: &Network, query: SafetyQuery, settings: Settings) -> Safety {
+pub fn check_safety(network: &Network, query: SafetyQuery, mut settings: Settings) -> Safety {
     let mut safety = Safety::default();
     let mut open = if query.errors { Suspects::of(network).all() } else { Vec::new() };
     let mut disarmed = Vec::new();
@@ -67,6 +67,7 @@ pub fn check_safety(network: &Network, query: SafetyQuery, settings: Settings) -
             return safety;
         }
 
+        settings = settings.past_a_failure(network);
         disarmed.extend(newly_failed);
         disarmed.sort_unstable();
         match network.disarm(&|process| disarmed.binary_search(&process).is_ok(), settings.budget) {

@@ -61,6 +61,17 @@ impl<'a> Settings<'a> {
         Settings { patience: 0, ..self }
     }
 
+    /// For the search that goes on past a failed property. The symbolic engine must explore all of
+    /// that larger space before it answers anything, and it gains nothing within one huge process.
+    pub(crate) fn past_a_failure(self, network: &Network) -> Self {
+        const HUGE: usize = 1 << 20;
+        let is_huge = network.components.iter().any(|each| each.graph.state_count() > HUGE);
+        match self.engines {
+            Engines::Symbolic if is_huge => self.with_engines(Engines::Auto),
+            _ => self,
+        }
+    }
+
     fn allows_symbolic(&self, network: &Network) -> bool {
         self.engines != Engines::Explicit && !network.has_priority()
     }
