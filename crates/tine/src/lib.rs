@@ -45,6 +45,8 @@ mod fold;
 #[cfg(feature = "cli")]
 mod lsp;
 #[cfg(feature = "cli")]
+mod save;
+#[cfg(feature = "cli")]
 mod workbench;
 
 #[cfg(feature = "cli")]

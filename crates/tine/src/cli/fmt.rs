@@ -8,6 +8,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::input::Rejected;
 use super::{Exit, output};
+use crate::save::write_atomically;
 use crate::{Diagnostic, Model, source};
 
 /// Lay models out in the standard way, changing nothing but spaces and line breaks
@@ -87,20 +88,10 @@ fn formatted(name: &str, bytes: &[u8]) -> Result<Vec<u8>, Rejected> {
     })
 }
 
-/// Whatever happens, the file holds all of its old bytes or all of the new. A link stays a link.
+/// A pipe or a device can be read, but must not be replaced.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = fs::canonicalize(path)?;
-    let metadata = fs::metadata(&path)?;
-    if !metadata.is_file() {
+    if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other("it is not an ordinary file"));
     }
-    if metadata.permissions().readonly() {
-        return Err(io::Error::other("it is read-only"));
-    }
-    let mut fresh = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    fresh.write_all(bytes)?;
-    fresh.as_file().set_permissions(metadata.permissions())?;
-    fresh.as_file().sync_all()?;
-    fresh.persist(&path)?;
-    Ok(())
+    write_atomically(path, bytes)
 }

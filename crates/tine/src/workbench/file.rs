@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use super::refusal::{Answer, Refusal};
 use super::{MOST_MODEL_BYTES, lock};
 use crate::Model;
+use crate::save::write_atomically;
 use crate::source::{self, Fence};
 
 pub(super) struct ModelFile {
@@ -191,24 +192,6 @@ impl Snapshot {
     fn to_json(&self) -> Value {
         json!({ "text": self.text(), "version": self.version })
     }
-}
-
-/// A reader sees the old bytes or the new. A symbolic link stays one, and permissions are kept.
-fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let permissions = fs::metadata(&path).ok().map(|old| old.permissions());
-    if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
-        return Err(io::Error::other("it is read-only"));
-    }
-    // Made as any new file is, since a temporary one would be for its owner's eyes alone.
-    let mut new = tempfile::Builder::new().make_in(folder(&path), |name| File::create_new(name))?;
-    if let Some(permissions) = permissions {
-        new.as_file().set_permissions(permissions)?;
-    }
-    new.write_all(bytes)?;
-    new.as_file().sync_all()?;
-    new.persist(&path)?;
-    Ok(())
 }
 
 fn folder(path: &Path) -> &Path {
