@@ -8,7 +8,7 @@ use tine_lts::{Budget, Label, Limit};
 
 use super::input::{Defines, Loaded, Rejected};
 use super::limits::{LimitArgs, interruption, showing_progress};
-use super::show::Format;
+use super::output::Format;
 use super::{Exit, output};
 use crate::fold::fold;
 use crate::render::{Colour, Page, Tone, listed};

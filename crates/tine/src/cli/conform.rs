@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::input::{Defines, Rejected};
 use super::limits::LimitArgs;
+use super::output::Format;
 use super::{Exit, output};
 use crate::render::Colour;
 use crate::{Conform, Conformance, Diagnostic, Verdict};
@@ -54,12 +55,6 @@ pub(super) struct Args {
     max_states: usize,
     #[command(flatten)]
     limits: LimitArgs,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Exit> {

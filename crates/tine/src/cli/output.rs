@@ -5,6 +5,13 @@ use std::io::{self, Write};
 use crate::render::{self, Colour};
 use crate::report::Diagnostic;
 
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
 /// Writes results to standard output.
 pub(super) fn print(text: &str) -> io::Result<()> {
     let mut out = anstream::stdout().lock();

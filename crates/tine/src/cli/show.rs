@@ -9,6 +9,7 @@ use tine_lts::Lts;
 use super::engine::EngineArg;
 use super::input::{Defines, Rejected};
 use super::limits::{LimitArgs, interruption, showing_progress};
+use super::output::Format;
 use super::subject::{Minimise, stream};
 use super::{Exit, output};
 use crate::fold::{fold, wrap};
@@ -38,12 +39,6 @@ pub(super) struct Args {
     engine: EngineArg,
     #[command(flatten)]
     limits: LimitArgs,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(super) enum Format {
-    Text,
-    Json,
 }
 
 #[derive(Default, Serialize)]

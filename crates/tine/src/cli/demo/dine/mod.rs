@@ -16,6 +16,7 @@ use tine_runtime::allocate::{Algorithm, Graph};
 use tine_runtime::record::Recorder;
 
 use crate::cli::limits::parse_time;
+use crate::cli::output::Format;
 use crate::cli::{Exit, graph_file};
 use counterexample::Counterexample;
 
@@ -71,13 +72,6 @@ enum ScheduleName {
     Random,
     /// One step for each philosopher in turn, which keeps the table symmetric
     LockStep,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 fn algorithm_parser() -> impl TypedValueParser<Value = Algorithm> {
