@@ -227,7 +227,7 @@ impl Space {
         let grant = match &*self.backend {
             Backend::Embedded(embedded) if mode == Mode::Take => {
                 let output = |tuple: &mut Tuple| P::output(Sealed(tuple));
-                return embedded.take(&self.client, template, wait, output);
+                return embedded.take(&self.client, &template, wait, output);
             }
             Backend::Embedded(embedded) => embedded.get(&self.client, template, mode, wait)?,
             #[cfg(feature = "redis")]

@@ -14,6 +14,10 @@ mod sync {
     pub(super) use shuttle::sync::atomic::AtomicBool;
     pub(super) use shuttle::sync::{Condvar, Mutex, MutexGuard};
 
+    pub(super) fn retry_after<T>(_: std::time::Duration, attempt: impl FnOnce() -> T) -> T {
+        attempt()
+    }
+
     pub(super) fn spin_until(ready: impl Fn() -> bool) -> bool {
         ready()
     }
@@ -52,7 +56,7 @@ fn number(tuple: &mut Tuple) -> i64 {
 fn waiter(space: &Arc<Embedded>, client: &Arc<Client>, mode: Mode) -> JoinHandle<Option<i64>> {
     let (space, client) = (Arc::clone(space), Arc::clone(client));
     let wait = move || match mode {
-        Mode::Take => space.take(&client, Template::new("t").field(INT), Wait::Forever, number),
+        Mode::Take => space.take(&client, &Template::new("t").field(INT), Wait::Forever, number),
         _ => Ok(get(&space, &client, "t", mode, Wait::Forever)?.map(granted)),
     };
     spawn(move || match wait() {

@@ -2,6 +2,16 @@
 
 pub(super) use std::sync::atomic::AtomicBool;
 pub(super) use std::sync::{Condvar, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+/// Spins through `pause`, which is far shorter than a sleep can be, and then makes an `attempt`.
+pub(super) fn retry_after<T>(pause: Duration, attempt: impl FnOnce() -> T) -> T {
+    let until = Instant::now() + pause;
+    while Instant::now() < until {
+        std::hint::spin_loop();
+    }
+    attempt()
+}
 
 /// Looks for `ready` for a few microseconds, since to sleep and be woken costs far more.
 pub(super) fn spin_until(ready: impl Fn() -> bool) -> bool {

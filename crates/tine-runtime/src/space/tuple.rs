@@ -13,7 +13,11 @@ pub(super) fn fields<T: Filler, const N: usize>(items: [T; N]) -> Fields<T> {
         return Fields::from_vec(items.into());
     }
     let mut items = items.into_iter();
-    let inline = [(); 3].map(|()| items.next().unwrap_or(T::FILLER));
+    let inline = [
+        items.next().unwrap_or(T::FILLER),
+        items.next().unwrap_or(T::FILLER),
+        items.next().unwrap_or(T::FILLER),
+    ];
     // The unused places are never dropped, and hold nothing that would need it.
     Fields::from_buf_and_len(inline, N)
 }

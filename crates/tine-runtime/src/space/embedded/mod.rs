@@ -4,6 +4,7 @@
 //! matching reader and handed to the oldest matching taker, under the same lock that a waiter
 //! needs to give up. So a waiter that gives up has either been handed a tuple or never will be.
 
+mod lock;
 mod store;
 
 use std::collections::VecDeque;
@@ -16,40 +17,42 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 
-use super::sync::{Mutex, MutexGuard};
-use super::waiting::{Client, Mailbox, lock};
+use super::sync::MutexGuard;
+use super::waiting::{Client, Mailbox};
 use crate::space::recording::{Observer, Step};
 use crate::space::request::{Census, Change, Entry, Grant, Grants, Mode, Request, Wait};
 use crate::space::{Error, Result, Template, Tuple};
+use lock::ShardLock;
 use store::{Slot, Store};
 
 const SHARDS: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Embedded {
-    shards: [Shard; SHARDS],
+    shards: [ShardLock<Buckets>; SHARDS],
     hasher: RandomState,
     last_token: AtomicU64,
     observer: OnceLock<Arc<Observer>>,
 }
 
 #[derive(Default)]
-#[repr(align(128))]
-struct Shard(Mutex<Buckets>);
+struct Buckets {
+    table: HashTable<Bucket>,
+    /// Most shards have one busy tag, which is found here without a search.
+    last_used: usize,
+}
 
+/// All that concerns one tag. What a hand-off writes comes first, in one cache line.
 #[derive(Default)]
-struct Buckets(HashTable<Bucket>);
-
-/// All that concerns one tag.
-#[derive(Default)]
+#[repr(C, align(64))]
 struct Bucket {
+    takers: VecDeque<Waiter>,
+    last_id: u64,
+    leased: usize,
+    store: Store,
+    readers: VecDeque<Waiter>,
     tag: CompactString,
     hash: u64,
-    last_id: u64,
-    store: Store,
-    leased: usize,
-    readers: VecDeque<Waiter>,
-    takers: VecDeque<Waiter>,
 }
 
 struct Waiter {
@@ -80,24 +83,29 @@ impl Drop for Sleepers {
 }
 
 impl Buckets {
-    #[inline]
+    #[inline(always)]
     fn bucket(&mut self, hash: u64, tag: &str) -> &mut Bucket {
-        let index = match self.0.find_bucket_index(hash, |bucket| bucket.has_tag(hash, tag)) {
-            Some(index) => index,
-            None => self.add(hash, tag),
-        };
-        self.0.get_bucket_mut(index).expect("the bucket was just found")
+        if !self.table.get_bucket(self.last_used).is_some_and(|it| it.has_tag(hash, tag)) {
+            self.last_used = self.find(hash, tag);
+        }
+        self.table.get_bucket_mut(self.last_used).expect("the bucket was just found")
+    }
+
+    #[inline(never)]
+    fn find(&mut self, hash: u64, tag: &str) -> usize {
+        let found = self.table.find_bucket_index(hash, |bucket| bucket.has_tag(hash, tag));
+        found.unwrap_or_else(|| self.add(hash, tag))
     }
 
     #[cold]
     fn add(&mut self, hash: u64, tag: &str) -> usize {
         // Unused buckets are kept for their tag's next tuple until their room is needed.
-        if self.0.len() == self.0.capacity() {
-            self.0.retain(|bucket| bucket.census() != Census::default());
-            self.0.reserve(self.0.len(), |bucket| bucket.hash);
+        if self.table.len() == self.table.capacity() {
+            self.table.retain(|bucket| bucket.census() != Census::default());
+            self.table.reserve(self.table.len(), |bucket| bucket.hash);
         }
         let bucket = Bucket { tag: tag.into(), hash, ..Bucket::default() };
-        self.0.insert_unique(hash, bucket, |bucket| bucket.hash).bucket_index()
+        self.table.insert_unique(hash, bucket, |bucket| bucket.hash).bucket_index()
     }
 }
 
@@ -135,6 +143,7 @@ fn shard_of(hash: u64) -> usize {
 }
 
 impl Embedded {
+    #[inline(always)]
     pub fn out(&self, by: &str, tuple: Tuple) {
         let mut sleepers = Sleepers::default();
         let (hash, mut buckets) = self.lock(tuple.tag());
@@ -151,7 +160,7 @@ impl Embedded {
 
         let mut sleepers = Sleepers::default();
         // Always in the same order, so two changes cannot deadlock.
-        let guards = std::array::from_fn(|at| needed[at].then(|| lock(&self.shards[at].0)));
+        let guards = std::array::from_fn(|at| needed[at].then(|| self.shards[at].lock()));
         let mut locked = Locked { hasher: &self.hasher, guards };
         if let Some(unless) = &change.unless
             && locked.bucket(&unless.tag).store.first(unless).is_some()
@@ -172,14 +181,14 @@ impl Embedded {
     pub fn take<R>(
         &self,
         client: &Client,
-        template: Template,
+        template: &Template,
         wait: Wait,
         output: impl FnOnce(&mut Tuple) -> R,
     ) -> Result<Option<R>> {
         let (hash, mut buckets) = self.lock(&template.tag);
         let store = &mut buckets.bucket(hash, &template.tag).store;
-        let Some(slot) = store.first(&template) else {
-            let grant = self.missed(buckets, hash, client, template, Mode::Take, wait)?;
+        let Some(slot) = store.first(template) else {
+            let grant = self.missed(buckets, hash, client, template.clone(), Mode::Take, wait)?;
             return Ok(grant.map(|mut grant| output(&mut grant.entry.tuple)));
         };
         self.tell(&client.name, Step::hit(Mode::Take, wait), &store.get(slot).tuple);
@@ -248,7 +257,7 @@ impl Embedded {
     #[inline]
     fn lock(&self, tag: &str) -> (u64, MutexGuard<'_, Buckets>) {
         let hash = self.hasher.hash_one(tag);
-        (hash, lock(&self.shards[shard_of(hash)].0))
+        (hash, self.shards[shard_of(hash)].lock())
     }
 
     #[inline(always)]
@@ -333,6 +342,7 @@ impl Embedded {
         let by = client.name.as_str().into();
         let waiter = Waiter { template, mode, by, mailbox: Arc::clone(&mailbox) };
         buckets.bucket(hash, &tag).queue(mode).push_back(waiter);
+        self.shards[shard_of(hash)].note_wait();
         drop(buckets);
 
         if let Some(grant) = mailbox.spin_then_wait(client, wait.deadline()) {
