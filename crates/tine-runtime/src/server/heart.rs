@@ -8,8 +8,8 @@ use super::session::{Chore, GRACE, Shared};
 use crate::space::Error;
 use crate::space::waiting::{Mailbox, lock};
 
-static HEARTBEAT: Script = script!(when_full "tuples" "leases" "forks" "heartbeat");
-static LEAVE: Script = script!(when_full "tuples" "leases" "forks" "leave");
+static HEARTBEAT: Script = script!(when_full "tuples" "offer" "leases" "forks" "heartbeat");
+static LEAVE: Script = script!(when_full "tuples" "offer" "leases" "forks" "leave");
 
 /// A session with a long lease still beats this often, to reap any with a short one.
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);

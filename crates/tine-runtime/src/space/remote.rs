@@ -14,15 +14,16 @@ use crate::server::script::{Call, Reply, Script, Unpacker, malformed, script};
 use crate::server::session::{GRACE, Hurry, Session, Ticket};
 use crate::server::{ConnectOptions, Durability};
 
-static PUT: Script = script!("tuples" "commit");
-static FINISH: Script = script!(when_full "tuples" "commit");
-static GET: Script = script!(when_full "tuples" "grants" "get");
-static CLAIM: Script = script!(when_full "tuples" "leases" "grants" "claim");
-static UNGET: Script = script!(when_full "tuples" "leases" "unget");
-static CANCEL: Script = script!(when_full "tuples" "leases" "cancel");
-static RELEASE: Script = script!(when_full "tuples" "leases" "release");
+static PUT: Script = script!("tuples" "offer" "current" "commit");
+static FINISH: Script = script!(when_full "tuples" "offer" "current" "commit");
+static PUT_UNLESS: Script = script!("tuples" "search" "offer" "current" "unless" "commit");
+static GET: Script = script!(when_full "tuples" "search" "grants" "get");
+static CLAIM: Script = script!(when_full "tuples" "offer" "leases" "grants" "claim");
+static UNGET: Script = script!(when_full "tuples" "offer" "leases" "unget");
+static CANCEL: Script = script!(when_full "tuples" "offer" "leases" "cancel");
+static RELEASE: Script = script!(when_full "tuples" "offer" "leases" "release");
 static MARK: Script = script!(when_full "tuples" "mark");
-static CENSUS: Script = script!(when_full "tuples" "census");
+static CENSUS: Script = script!(when_full "tuples" "search" "census");
 static TRACE: Script = script!(when_full "trace");
 
 // A script stalls every other client, so each is given a bounded amount of work.
@@ -111,8 +112,13 @@ impl Remote {
     pub fn commit(&self, by: &str, change: &Change<'_>) -> Result<()> {
         let count = change.put.len().max(change.finish.len());
         codec::within("the number of tuples in one call", count, MOST_PUT)?;
-        // A completion makes room as well as taking it, and a full space drains through it.
-        let mut call = Call::new(if change.finish.is_empty() { &PUT } else { &FINISH }, by)
+        let script = match change {
+            Change { unless: Some(_), .. } => &PUT_UNLESS,
+            Change { finish, .. } if finish.is_empty() => &PUT,
+            // A completion makes room as well as taking it, and a full space drains through it.
+            Change { .. } => &FINISH,
+        };
+        let mut call = Call::new(script, by)
             .arg(change.guard.map(codec::lease).unwrap_or_default())
             .arg(change.unless.as_ref().map(codec::template).transpose()?.unwrap_or_default())
             .arg(change.finish.len().to_string());

@@ -18,6 +18,6 @@ end
 local started = starts(stored)
 if started == 1 then
   call('ZADD', HELD, incarnation * 2 + 1, name)
-  record('s', by, stored:sub(9))
+  record('s', by, stored)
 end
 return answer_once('k', {item(id, name:sub(9, 16), started, stored)})

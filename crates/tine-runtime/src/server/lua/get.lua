@@ -7,14 +7,14 @@ if cursor ~= '' and ARGV[7] ~= meta[3] then
   -- Begin again, with a larger budget so that a stream of returns cannot hold the search off.
   cursor, budget = '', budget * 2
 end
-local found, resume = search(template, tonumber(ARGV[4]), cursor, budget)
+local ids, found, resume = search(template, tonumber(ARGV[4]), cursor, budget)
 -- A read that changes nothing is not remembered, which spares the server a write to disk.
 local finish = (mode == 'r' and not meta[4]) and answer or answer_once
 
 if #found == 0 then
   if resume then return finish('c', {resume, meta[3], tostring(budget)}) end
   if ticket == '' then
-    record(mode == 'r' and 'M' or 'm', by, template.tag .. '\0')
+    record(mode == 'r' and 'M' or 'm', by, NO_COUNTS .. template.tag .. '\0')
     return finish('k')
   end
   local member = template.tag .. (template.keys[1] or '\0') .. (mode == 'r' and 'r' or 't')
@@ -25,26 +25,26 @@ if #found == 0 then
   return answer_once('w', {member})
 end
 
-local items, entries, ids, leases = {}, {}, {}, {}
-for i, tuple in ipairs(found) do
-  local token, started = NO_TOKEN, 0
+local items, entries, length, leases = {}, {}, 0, {}
+for i = 1, #found do
+  local id, stored, token, started = ids[i], found[i], NO_TOKEN, 0
   if mode == 'r' then
-    record(ticket == '' and 'R' or 'r', by, tuple.bytes)
+    record(ticket == '' and 'R' or 'r', by, stored)
   else
-    for _, key in ipairs(tuple.keys) do entries[#entries + 1] = tuple.shape .. key .. tuple.id end
+    length = add_keys(entries, length, stored, nil, id)
     if mode == 't' then
-      ids[i] = tuple.id
-      record(ticket == '' and 'I' or 'i', by, tuple.bytes)
+      record(ticket == '' and 'I' or 'i', by, stored)
     else
-      token, started = pack('>d', fresh()), starts(tuple.stored)
-      leases[2 * i - 1], leases[2 * i] = incarnation * 2 + started, lease_name(tuple, token, by)
-      record('l', by, tuple.bytes)
-      if started == 1 then record('s', by, tuple.bytes) end
+      token, started = pack('>d', fresh()), starts(stored)
+      leases[2 * i - 1] = format('%d', incarnation * 2 + started)
+      leases[2 * i] = lease_name(id, stored, token, by)
+      record('l', by, stored)
+      if started == 1 then record('s', by, stored) end
     end
   end
-  items[i] = item(tuple.id, token, started, tuple.stored)
+  items[i] = item(id, token, started, stored)
 end
 call_with('ZREM', INDEX, entries)
-call_with('HDEL', TUPLES, ids)
+if mode == 't' then call_with('HDEL', TUPLES, ids) end
 call_with('ZADD', HELD, leases)
 return finish('k', items)

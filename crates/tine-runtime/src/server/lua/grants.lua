@@ -8,5 +8,5 @@ local function starts(stored)
 end
 
 local function item(id, token, started, stored)
-  return id .. token .. string.char(started) .. stored
+  return id .. token .. char(started) .. stored
 end

@@ -1,13 +1,11 @@
 -- Ending leases and waits without a result.
 
 local function put_back(id, stored, step, who)
-  local tuple = parse_tuple(stored:sub(9))
-  tuple.id, tuple.stored = id, stored
-  record(step, who, tuple.bytes)
+  record(step, who, stored)
   call('HSET', TUPLES, id, stored)
   -- Tells a search in progress that a tuple may have appeared behind its cursor.
   call('HINCRBY', META, 'returns', 1)
-  offer({tuple})
+  offer({id, stored})
 end
 
 local function release(name, expired)

@@ -1,10 +1,12 @@
 -- Opens every script: finds the caller's session, and what it was told if this call is a retry.
 -- docs/redis-layout.md describes the keys. A script that fails is not rolled back, so each one
 -- checks first and writes afterwards. Numbers are packed as big-endian doubles, which sort as text.
+-- Busy paths pass commands strings, as the server is slow to print a Lua number.
 
 local META, SESSIONS, GRAVES, TUPLES, INDEX, HELD, WAITERS, WAITS, GRANTS, TRACE = unpack(KEYS)
 local LOCKS, LOCK_CALLS = KEYS[11], KEYS[12]
 local call, pack, read, concat = redis.call, struct.pack, struct.unpack, table.concat
+local byte, char, sub, format = string.byte, string.char, string.sub, string.format
 
 local epoch, session, line, number, is_retry, lease, by = read('>c32c32c2dBdI4c0', ARGV[1])
 local reply_field = 'reply:' .. session .. line
@@ -40,8 +42,10 @@ end
 local previous = meta[6] and read('>d', meta[6]) >= number and meta[6]:sub(9)
 
 local function frame(status, items)
-  local parts = {pack('>dc1', incarnation, status)}
-  for i, item in ipairs(items or {}) do parts[i + 1] = pack('>I4', #item) .. item end
+  local head = pack('>dc1', incarnation, status)
+  if not items then return head end
+  local parts = {head}
+  for i = 1, #items do parts[i + 1] = pack('>I4c0', #items[i], items[i]) end
   return concat(parts)
 end
 
@@ -54,7 +58,7 @@ end
 -- Ends a call that must take effect once. Its script starts by returning `previous`, if set.
 local function answer_once(status, items)
   local reply = frame(status, items)
-  call('HSET', META, 'counter', counter, reply_field, pack('>d', number) .. reply)
+  call('HSET', META, 'counter', format('%d', counter), reply_field, pack('>d', number) .. reply)
   return reply
 end
 
@@ -65,7 +69,8 @@ end
 
 -- `unpack` fails near 8,000 items.
 local function call_with(command, key, items)
-  for first = 1, #items, 4000 do
-    call(command, key, unpack(items, first, math.min(first + 3999, #items)))
+  local count = #items
+  for first = 1, count, 4000 do
+    call(command, key, unpack(items, first, count - first < 4000 and count or first + 3999))
   end
 end
