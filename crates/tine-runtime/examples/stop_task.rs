@@ -11,8 +11,9 @@
 use std::io::Write;
 use std::thread;
 
+use tine_runtime::Result;
 use tine_runtime::record::Recorder;
-use tine_runtime::space::{ANY, INT, Recording, Result, Space, Value};
+use tine_runtime::space::{ANY, INT, Recording, Space, Value};
 
 fn supervise(space: &Space, tasks: i64) -> Result<i64> {
     for n in 1..=tasks {

@@ -7,7 +7,8 @@
 use std::io::Write;
 use std::thread;
 
-use tine_runtime::space::{Error, INT, Result, Space};
+use tine_runtime::space::{INT, Space};
+use tine_runtime::{Error, Result};
 
 const TASKS: i64 = 2;
 

@@ -7,13 +7,20 @@
 //! | `server` | spaces on Redis or Valkey; needs the feature `redis`, and `tls` for `rediss://` |
 //! | [`allocate`] | resource allocators |
 //! | [`record`] | traces of runs, for `tine conform` |
+//!
+//! No feature is on by default. What the feature `internal` adds is for the `tine` program alone.
+
+#![deny(missing_docs)]
 
 pub mod allocate;
+mod error;
 pub mod farm;
 pub mod record;
 #[cfg(feature = "redis")]
 pub mod server;
 pub mod space;
+
+pub use error::{Error, Result};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/tuple-space.md")]

@@ -35,6 +35,8 @@ mod source;
 #[cfg(feature = "cli")]
 mod animate;
 #[cfg(feature = "cli")]
+mod area;
+#[cfg(feature = "cli")]
 mod draw;
 #[cfg(feature = "cli")]
 mod examples;

@@ -25,11 +25,16 @@
 mod algorithm;
 mod allocator;
 mod arbiter;
+#[cfg(feature = "internal")]
 #[doc(hidden)]
 pub mod dinner;
 mod graph;
+#[cfg(feature = "internal")]
 #[doc(hidden)]
 pub mod machine;
+#[cfg(not(feature = "internal"))]
+#[allow(dead_code, unused_imports, reason = "only a dinner drives the machines step by step")]
+mod machine;
 #[cfg(feature = "redis")]
 mod remote;
 mod shortcut;

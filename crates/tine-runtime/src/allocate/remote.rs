@@ -12,7 +12,8 @@ use super::{Graph, GraphError};
 use crate::server::script::{Call, Script, Unpacker, malformed, script};
 use crate::server::session::{GRACE, Hurry, Session, Ticket};
 use crate::server::{ConnectOptions, Durability};
-use crate::space::{Error, Result, waiting};
+use crate::space::waiting;
+use crate::{Error, Result};
 
 // A waiter's repeated `lock` must get through to a full server, or it could not take its turn.
 static LOCK: Script = script!(when_full "forks" "lock");
@@ -201,7 +202,7 @@ impl Claim<'_> {
             (b'k', [token]) => Ok(Some((Unpacker(token).number()?, reply.incarnation))),
             (b'w', _) => Ok(None),
             (b'g', _) => Err(Error::Invalid(
-                "this space's locks are in use with another graph; use the same one, or another space".into(),
+                "this space's locks are in use with another graph; use the same one, or another space name".into(),
             )),
             _ => Err(malformed()),
         }

@@ -11,7 +11,8 @@ use super::slots::Seat;
 use super::wire::{self, Report, Task, child_key};
 use super::worker::{Crew, Relieve, TICK};
 use crate::space::request::{Mode, Request, Start, Wait};
-use crate::space::{BYTES, Claim, Error, Result, STR, Template};
+use crate::space::{BYTES, Claim, STR, Template};
+use crate::{Error, Result};
 
 /// Subtasks to a call.
 const BATCH: usize = 128;

@@ -28,18 +28,17 @@ mod worker;
 use std::fmt;
 use std::marker::PhantomData;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 pub use context::Context;
 pub use recording::UNOBSERVED;
 pub use supervisor::{Outcomes, Submitter};
 pub use worker::Worker;
 
-use crate::space::{INT, Result, Space};
+use crate::Result;
+use crate::space::{DEFAULT_DEATHS, INT, Space};
 use wire::{Limits, Tags};
-
-pub(crate) const DEFAULT_DEATHS: u32 = 3;
 
 /// What a task's function fails with. Any error converts to it with `?`, and text with `.into()`.
 pub type TaskError = Box<dyn std::error::Error + Send + Sync>;
@@ -77,7 +76,7 @@ where
 
     /// After how many deaths or panics of its workers a task fails; 3 unless set, and at least 1.
     #[must_use]
-    pub fn deaths(mut self, deaths: u32) -> Self {
+    pub fn max_deaths(mut self, deaths: u32) -> Self {
         self.limits.deaths = deaths.max(1);
         self
     }
@@ -161,7 +160,7 @@ pub struct Outcome<R> {
 }
 
 /// Why a task has no result.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Failure {
     /// Its function returned this error, or its task or result could not be carried.

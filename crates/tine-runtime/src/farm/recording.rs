@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::wire::{self, Report, Tags, Task};
-use super::{Failure, Job};
+use super::Job;
+use super::wire::{self, Fault, Report, Tags, Task};
+use crate::Result;
 use crate::record::Recorder;
-use crate::space::{Recording, Result, Step, Tuple, Value};
+use crate::space::{Recording, Step, Tuple, Value};
 
 /// The actions of `leased-farm` that a space cannot see. Give them to
 /// [`RecorderBuilder::unobserved`](crate::record::RecorderBuilder::unobserved).
@@ -86,7 +87,7 @@ impl Names {
     ) -> Option<String> {
         let key = (family, report.index);
         match (step, &report.result) {
-            (Step::Out, Err(Failure::Died(_))) => Some(self.by_worker(by, "abandon", &key)),
+            (Step::Out, Err(Fault::Died(_))) => Some(self.by_worker(by, "abandon", &key)),
             (Step::Out, _) => Some(self.by_worker(by, "finish", &key)),
             // A parent that is run again reads its subtasks' outcomes again.
             (Step::In | Step::Rd | Step::Rdp, _) => {

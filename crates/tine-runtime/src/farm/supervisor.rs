@@ -9,10 +9,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Outcome;
-use super::wire::{self, Limits, Report, Tags, Task, sweep};
+use super::wire::{self, Limits, Report, SWEPT, Tags, Task};
 use crate::space::request::{Mode, Request, Start, Wait};
 use crate::space::waiting::lock;
-use crate::space::{BYTES, Claim, Error, INT, Pattern, Result, STR, Space, Template, Tuple};
+use crate::space::{BYTES, Claim, INT, Pattern, STR, Space, Template, Tuple};
+use crate::{Error, Result};
 
 /// Tasks to a call, and outcomes to a call.
 const BATCH: usize = 128;
@@ -39,6 +40,8 @@ struct Tally {
     /// Outcomes that have been read, and tasks that have been withdrawn.
     settled: u64,
     sealed: bool,
+    /// Why it is not known whether the last batch was submitted, and so how many outcomes are due.
+    doubt: Option<String>,
 }
 
 impl Run {
@@ -58,11 +61,17 @@ impl Run {
         waited.unwrap_or_else(PoisonError::into_inner).0
     }
 
-    fn sweep(&self) -> Result<()> {
-        sweep(&self.space, (&self.tags.task, STR, BYTES))?;
-        sweep(&self.space, (&self.tags.outcome, INT, BYTES))?;
-        sweep(&self.space, (&self.tags.child, STR, STR, BYTES))?;
-        sweep(&self.space, (&self.tags.worker, STR))
+    /// Under the owner's lease, so that a supervisor that has been replaced discards nothing.
+    fn sweep(&self, owner: &Claim) -> Result<()> {
+        fn discard(owner: &Claim, pattern: impl Pattern + Copy) -> Result<()> {
+            while !owner.take(pattern, SWEPT)?.is_empty() {}
+            Ok(())
+        }
+        discard(owner, (&self.tags.closed, INT))?;
+        discard(owner, (&self.tags.task, STR, BYTES))?;
+        discard(owner, (&self.tags.outcome, INT, BYTES))?;
+        discard(owner, (&self.tags.child, STR, STR, BYTES))?;
+        discard(owner, (&self.tags.worker, STR))
     }
 }
 
@@ -96,9 +105,7 @@ pub(super) fn open<T, R>(
         tally: Mutex::default(),
         changed: Condvar::new(),
     });
-    sweep(space, (&tags.closed, INT))?;
-    run.sweep()?;
-    let outcomes = Outcomes {
+    let mut outcomes = Outcomes {
         run: Arc::clone(&run),
         owner: Some(owner),
         fetched: 0,
@@ -106,6 +113,7 @@ pub(super) fn open<T, R>(
         order: None,
         result_type: PhantomData,
     };
+    outcomes.as_owner(|owner| run.sweep(owner))?;
     Ok((Submitter { run, task_type: PhantomData }, outcomes))
 }
 
@@ -123,6 +131,7 @@ impl<T: Serialize> Submitter<T> {
     }
 
     /// Adds tasks, in batches. After an error, [`submitted`](Self::submitted) says how far it got.
+    /// [`Error::OutcomeUnknown`] ends the job, and the outcomes end with it too.
     pub fn submit_all(&mut self, tasks: impl IntoIterator<Item = T>) -> Result<()> {
         let mut tasks = tasks.into_iter().peekable();
         while tasks.peek().is_some() {
@@ -132,11 +141,16 @@ impl<T: Serialize> Submitter<T> {
             let batch = batch.collect::<Result<Vec<_>>>()?;
             let count = batch.len() as u64;
 
-            let is_allowed = lock(&self.run.is_putting_allowed);
+            let mut is_allowed = lock(&self.run.is_putting_allowed);
             if !*is_allowed {
                 return Err(Error::Closed);
             }
-            self.run.space.out_all(batch)?;
+            let put = self.run.space.out_all(batch);
+            if let Err(Error::OutcomeUnknown(cause)) = &put {
+                *is_allowed = false;
+                self.run.update(|tally| (tally.sealed, tally.doubt) = (true, Some(cause.clone())));
+            }
+            put?;
             self.run.update(|tally| tally.submitted += count);
         }
         Ok(())
@@ -210,7 +224,7 @@ impl<R: DeserializeOwned> Outcomes<R> {
     /// Gives the outcomes in the order of submission.
     ///
     /// # Panics
-    /// If any has been read, or the job has been halted.
+    /// If any has been fetched, or [`halt`](Self::halt) has withdrawn a task.
     pub fn in_order(mut self) -> Self {
         assert!(self.fetched == 0, "`in_order` must come before any outcome is read");
         self.order = Some(Order::default());
@@ -245,8 +259,8 @@ impl<R> Outcomes<R> {
     pub fn halt(&mut self) -> Result<u64> {
         self.run.seal();
         let (run, mut withdrawn) = (Arc::clone(&self.run), 0);
-        while self.owner.is_some() {
-            let waiting = run.space.inp_many((&run.tags.task, "", BYTES), 1000)?;
+        let take = |owner: &Claim| owner.take((&run.tags.task, "", BYTES), SWEPT);
+        while let Some(waiting) = self.as_owner(take)? {
             if waiting.is_empty() {
                 break;
             }
@@ -289,12 +303,15 @@ impl<R> Outcomes<R> {
     fn fetch(&mut self, timeout: Duration) -> Result<()> {
         let (run, fetched) = (Arc::clone(&self.run), self.fetched);
         let tally = run.wait(timeout, |tally| tally.submitted == fetched && !tally.sealed);
+        if let Some(cause) = &tally.doubt {
+            return Err(Error::OutcomeUnknown(cause.clone()));
+        }
         let (outstanding, sealed) = (tally.submitted - fetched, tally.sealed);
         drop(tally);
         if outstanding == 0 && sealed {
             return self.close_job();
         }
-        self.keep_ownership()?;
+        self.as_owner(|_| Ok(()))?;
         if outstanding == 0 {
             return if run.space.is_closed() { Err(Error::Closed) } else { Ok(()) };
         }
@@ -308,13 +325,22 @@ impl<R> Outcomes<R> {
         Ok(())
     }
 
-    /// After an outage, takes the job back, unless another supervisor has had it meanwhile.
-    fn keep_ownership(&mut self) -> Result<()> {
-        if self.owner.as_ref().is_some_and(Claim::is_lost) {
-            let Run { space, tags, id, .. } = &*self.run;
-            self.owner = None;
-            self.owner = Some(own(space, tags, (&tags.owner, *id))?);
+    /// Does `work` under the owner's lease; `None` if the job is closed. After an outage this takes
+    /// the job back, unless another supervisor has had it meanwhile.
+    fn as_owner<T>(&mut self, work: impl Fn(&Claim) -> Result<T>) -> Result<Option<T>> {
+        while let Some(owner) = &self.owner {
+            match if owner.is_lost() { Err(Error::LeaseLost) } else { work(owner) } {
+                Err(Error::LeaseLost) => self.own_again()?,
+                done => return done.map(Some),
+            }
         }
+        Ok(None)
+    }
+
+    fn own_again(&mut self) -> Result<()> {
+        let Run { space, tags, id, .. } = &*self.run;
+        self.owner = None;
+        self.owner = Some(own(space, tags, (&tags.owner, *id))?);
         Ok(())
     }
 
@@ -328,17 +354,15 @@ impl<R> Outcomes<R> {
     }
 
     fn close_job(&mut self) -> Result<()> {
-        self.run.seal();
+        let run = Arc::clone(&self.run);
+        run.seal();
         loop {
-            self.keep_ownership()?;
-            let Some(owner) = self.owner.take() else { return Ok(()) };
-            let Run { space, tags, id, .. } = &*self.run;
-            self.run.sweep()?;
-            let closed = vec![(&tags.closed, *id).into(), (&tags.owner, *id).into()];
+            let swept = self.as_owner(|owner| run.sweep(owner));
+            let owner = self.owner.take();
+            let Some(owner) = swept?.and(owner) else { return Ok(()) };
+            let closed = vec![(&run.tags.closed, run.id).into(), (&run.tags.owner, run.id).into()];
             match Claim::finish(vec![owner], closed) {
-                Err(Error::LeaseLost) => {
-                    self.owner = Some(own(space, tags, (&tags.owner, *id))?);
-                }
+                Err(Error::LeaseLost) => self.own_again()?,
                 done => return done,
             }
         }

@@ -6,10 +6,13 @@ use serde_bytes::ByteBuf;
 
 use super::{Failure, Outcome};
 use crate::space::request::{Mode, Request, Wait};
-use crate::space::{Error, Pattern, Result, Space, Tuple, Value};
+use crate::space::{Pattern, Space, Tuple, Value};
+use crate::{Error, Result};
 
 /// The `1` is the version of these tuples.
 const PREFIX: &str = "farm1";
+/// Tuples to a call, when they are discarded.
+pub(super) const SWEPT: usize = 1000;
 
 #[derive(Clone, Debug)]
 pub(super) struct Tags {
@@ -74,7 +77,23 @@ pub(super) struct Report {
     pub index: u64,
     pub attempts: u32,
     pub worker: String,
-    pub result: Result<ByteBuf, Failure>,
+    pub result: Result<ByteBuf, Fault>,
+}
+
+/// A [`Failure`] as it is stored, which cannot gain a variant within one version.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Fault {
+    Error(String),
+    Died(u32),
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Error(error) => Self::Error(error),
+            Fault::Died(deaths) => Self::Died(deaths),
+        }
+    }
 }
 
 impl Task {
@@ -113,12 +132,12 @@ impl Report {
     pub fn into_outcome<R: DeserializeOwned>(self) -> Outcome<R> {
         let Self { index, attempts, worker, result } = self;
         let result = result.and_then(|body| decode(&body, "a result").map_err(unusable));
-        Outcome { index, result, attempts, worker }
+        Outcome { index, result: result.map_err(Failure::from), attempts, worker }
     }
 }
 
-pub(super) fn unusable(error: Error) -> Failure {
-    Failure::Error(error.to_string())
+pub(super) fn unusable(error: Error) -> Fault {
+    Fault::Error(error.to_string())
 }
 
 pub(super) fn payload(tuple: &Tuple) -> &[u8] {
@@ -144,7 +163,7 @@ pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8], what: &str) -> Result<T>
 
 /// Removes every match.
 pub(super) fn sweep(space: &Space, pattern: impl Pattern + Copy) -> Result<()> {
-    let request = Request { mode: Mode::Take, max: 1000, wait: Wait::No };
+    let request = Request { mode: Mode::Take, max: SWEPT, wait: Wait::No };
     while !space.many(pattern, request)?.is_empty() {}
     Ok(())
 }

@@ -13,11 +13,12 @@ use serde_bytes::ByteBuf;
 
 use super::context::{Attempt, Running};
 use super::slots::Slots;
-use super::wire::{self, Report, Tags, Task, sweep, unusable};
-use super::{Context, Failure, TaskError};
+use super::wire::{self, Fault, Report, Tags, Task, sweep, unusable};
+use super::{Context, TaskError};
 use crate::space::request::{Mode, Request, Start, Wait};
 use crate::space::waiting::lock;
-use crate::space::{BYTES, Claim, Error, INT, Result, STR, Space, Tuple};
+use crate::space::{BYTES, Claim, INT, STR, Space, Tuple};
+use crate::{Error, Result};
 
 /// A task that waits runs its subtasks on its own stack, so this bounds the depth of a tree.
 const STACK_BYTES: usize = 16 << 20;
@@ -87,7 +88,7 @@ where
         let untyped = |attempt: &mut dyn Running| {
             let task = wire::decode(&attempt.task().body, "a task").map_err(unusable)?;
             let result = function(task, &mut Context::new(attempt));
-            let result = result.map_err(|error| Failure::Error(error.to_string()))?;
+            let result = result.map_err(|error| Fault::Error(error.to_string()))?;
             wire::encode(&result, "a result").map_err(unusable)
         };
         let crew = Crew {
@@ -105,7 +106,7 @@ where
     }
 }
 
-type Function<'a> = dyn Fn(&mut dyn Running) -> Result<ByteBuf, Failure> + Sync + 'a;
+type Function<'a> = dyn Fn(&mut dyn Running) -> Result<ByteBuf, Fault> + Sync + 'a;
 
 /// A running worker.
 pub(super) struct Crew<'a> {
@@ -233,7 +234,7 @@ impl Crew<'_> {
         let deaths = task.earlier_deaths.saturating_add(claim.grant().entry.deaths);
         let attempts = deaths.saturating_add(task.retries);
         if deaths >= task.limits.deaths {
-            let replacement = self.outcome(&task, attempts, Err(Failure::Died(deaths)))?;
+            let replacement = self.outcome(&task, attempts, Err(Fault::Died(deaths)))?;
             return Ok(Some(Ended { claim, task, attempts, replacement, has_subtasks: true }));
         }
 
@@ -267,12 +268,7 @@ impl Crew<'_> {
         Ok(Some(Ended { claim, task, attempts, replacement, has_subtasks }))
     }
 
-    fn outcome(
-        &self,
-        task: &Task,
-        attempts: u32,
-        result: Result<ByteBuf, Failure>,
-    ) -> Result<Tuple> {
+    fn outcome(&self, task: &Task, attempts: u32, result: Result<ByteBuf, Fault>) -> Result<Tuple> {
         let worker = self.space.client_name().to_owned();
         task.outcome(&self.tags, &Report { index: task.index, attempts, worker, result })
     }

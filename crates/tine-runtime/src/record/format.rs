@@ -17,6 +17,7 @@ pub struct Header {
 }
 
 /// One action of a run.
+#[cfg(feature = "internal")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Event<'a> {

@@ -1,7 +1,6 @@
 //! Traces: the record of what a run did, for `tine conform` to hold to a model.
 //!
-//! A trace is JSON lines: a [`Header`], one line for each event, and a trailer with their count.
-//! This module is the format's one definition: [`Recorder`] writes it and [`Reader`] reads it.
+//! A trace is JSON lines: a header, one line for each event, and a trailer with their count.
 //!
 //! Record an action where it takes effect, that is, while the lock or guard that makes it
 //! atomic is held. Recorded before or after, a correct run can come out in an impossible order.
@@ -23,12 +22,17 @@
 //! ```
 
 mod format;
+#[cfg(feature = "internal")]
 mod reader;
 mod recorder;
 #[cfg(test)]
 mod tests;
 
+#[cfg(feature = "internal")]
+#[doc(hidden)]
 pub use format::{Event, Header};
+#[cfg(feature = "internal")]
+#[doc(hidden)]
 pub use reader::{Ending, ReadError, Reader};
 pub use recorder::{MemoryTrace, Recorder, RecorderBuilder};
 

@@ -43,18 +43,17 @@ impl Recorder {
 
     /// Gives `action` the next number. `format_args!` builds a label with no allocation.
     pub fn record(&self, action: impl Display) {
-        self.lock().event(None, None, &action);
+        self.lock().event(None, &action);
     }
 
     /// As [`record`](Self::record), with the name of who did it.
     pub fn record_by(&self, by: &str, action: impl Display) {
-        self.lock().event(None, Some(by), &action);
+        self.lock().event(Some(by), &action);
     }
 
-    /// Writes an event that was numbered elsewhere, such as by a server. Pass the events in
-    /// order, from 1. A number that is skipped stays a gap, which the reader reports.
-    pub fn record_numbered(&self, seq: u64, by: Option<&str>, action: impl Display) {
-        self.lock().event(Some(seq), by, &action);
+    /// Ends the trace here, with no trailer, because an event has been lost.
+    pub(crate) fn fail(&self, why: &str) {
+        self.lock().attempt(|_| Err(io::Error::other(why)));
     }
 
     /// Hands on the buffered events, for a reader that follows the run as it goes.
@@ -88,14 +87,14 @@ impl fmt::Debug for Recorder {
 }
 
 impl Output {
-    fn event(&mut self, seq: Option<u64>, by: Option<&str>, action: &dyn Display) {
+    fn event(&mut self, by: Option<&str>, action: &dyn Display) {
         if self.writer.is_none() {
             return;
         }
         let mut label = std::mem::take(&mut self.label);
         label.clear();
         let formatted = write!(label, "{action}").map_err(io::Error::other);
-        self.last_seq = seq.unwrap_or(self.last_seq.saturating_add(1));
+        self.last_seq = self.last_seq.saturating_add(1);
         let line = BodyLine {
             seq: Some(self.last_seq),
             by: by.map(|by| Text(by.into())),

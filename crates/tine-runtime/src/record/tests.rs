@@ -91,15 +91,6 @@ fn missing_and_repeated_lines_are_gaps() {
 }
 
 #[test]
-fn numbers_from_elsewhere_are_kept() {
-    let (recorder, trace) = Recorder::builder().in_memory();
-    recorder.record_numbered(1, None, "a");
-    recorder.record_numbered(3, Some("server"), "b");
-    recorder.finish().unwrap();
-    assert_eq!(read(trace.text()).unwrap().1, Ending::Gap { line: 3, expected: 2, found: 3 });
-}
-
-#[test]
 fn line_endings_and_a_byte_order_mark_change_nothing() {
     for clean in [recorded(&["a", "b"]), "a\n\n  b\n".to_owned()] {
         let variants =

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use redis::{Connection, InfoDict, RedisResult};
 
-use crate::space::{Error, Result};
+use crate::{Error, Result};
 
 /// What a space can lose when the process or machine that holds it stops without warning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

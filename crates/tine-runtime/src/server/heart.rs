@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::line::{Fault, Line};
 use super::script::{Call, Script, Unpacker, script};
 use super::session::{Chore, GRACE, Shared};
-use crate::space::Error;
+use crate::Error;
 use crate::space::waiting::{Mailbox, lock};
 
 static HEARTBEAT: Script = script!(when_full "tuples" "offer" "leases" "forks" "heartbeat");

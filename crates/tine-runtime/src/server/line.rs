@@ -1,12 +1,15 @@
 //! One connection to the server, made again whenever it breaks.
 
+use std::error::Error as StdError;
+use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
 use redis::io::tcp::{TcpSettings, socket2};
 use redis::{Connection, ErrorKind, IntoConnectionInfo, ProtocolVersion, RedisError, RedisResult};
 
 use super::script::{Call, Reply, Script, pack_long, pack_number};
-use crate::space::{Error, Result};
+use crate::{Error, Result};
 
 /// In the order in which `lua/session.lua` names them.
 const KEYS: [&str; 12] = [
@@ -98,8 +101,14 @@ fn set_timeout(connection: &Connection, timeout: Duration) -> RedisResult<()> {
 
 fn random_name() -> Result<String> {
     let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).map_err(|error| std::io::Error::other(error.to_string()))?;
+    getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
     Ok(format!("{:032x}", u128::from_be_bytes(bytes)))
+}
+
+pub(super) fn is_interruption(error: &RedisError) -> bool {
+    let cause = error.source().and_then(|it| it.downcast_ref::<Arc<dyn StdError + Send + Sync>>());
+    let cause = cause.and_then(|it| it.downcast_ref::<io::Error>());
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::Interrupted)
 }
 
 pub(super) fn is_passing(error: &RedisError) -> bool {
@@ -192,4 +201,10 @@ impl Line {
             reply => reply,
         }
     }
+}
+
+#[test]
+fn a_signal_is_told_from_a_broken_connection() {
+    assert!(is_interruption(&io::Error::from(io::ErrorKind::Interrupted).into()));
+    assert!(!is_interruption(&io::Error::from(io::ErrorKind::ConnectionRefused).into()));
 }

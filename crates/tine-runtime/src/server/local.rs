@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 
-use crate::space::{Error, Result};
+use crate::{Error, Result};
 
 const SAFE_SETTINGS: [(&str, &str); 6] = [
     ("bind", "127.0.0.1"),
@@ -25,6 +25,7 @@ const SAFE_SETTINGS: [(&str, &str); 6] = [
 pub struct LocalServer {
     setup: LocalServerBuilder,
     /// Locked for as long as this or the server lives: two servers would ruin one log.
+    #[cfg_attr(not(feature = "internal"), expect(dead_code))]
     lock: File,
     process: Child,
 }
@@ -53,6 +54,8 @@ impl LocalServer {
     }
 
     /// The id of its process.
+    #[cfg(feature = "internal")]
+    #[doc(hidden)]
     pub fn id(&self) -> u32 {
         self.process.id()
     }
@@ -63,6 +66,7 @@ impl LocalServer {
     }
 
     /// Ends it as a crash would.
+    #[doc(hidden)]
     pub fn kill(&mut self) -> Result<()> {
         self.process.kill()?;
         self.process.wait()?;
@@ -70,6 +74,8 @@ impl LocalServer {
     }
 
     /// Kills it if it is running, and starts it again on the same port and data.
+    #[cfg(feature = "internal")]
+    #[doc(hidden)]
     pub fn restart(&mut self) -> Result<()> {
         self.kill()?;
         self.process = self.setup.launch(&self.lock)?;

@@ -9,7 +9,7 @@
 //! let (here, there) = (Space::connect(&server.url())?, Space::connect(&server.url())?);
 //! here.out(("answer", 42))?;
 //! assert_eq!(there.in_(("answer", INT))?, 42);
-//! # Ok::<(), tine_runtime::space::Error>(())
+//! # Ok::<(), tine_runtime::Error>(())
 //! ```
 
 mod health;

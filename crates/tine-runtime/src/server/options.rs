@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crate::space::{Error, Result, Space};
+use crate::space::Space;
+use crate::{Error, Result};
 
 const SHORTEST_LEASE: Duration = Duration::from_millis(50);
 const LONGEST_LEASE: Duration = Duration::from_secs(24 * 60 * 60);

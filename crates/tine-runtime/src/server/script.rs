@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::space::{Error, Result};
+use crate::{Error, Result};
 
 pub(crate) type Script = LazyLock<redis::Script>;
 

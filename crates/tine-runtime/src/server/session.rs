@@ -13,11 +13,11 @@ use std::time::{Duration, Instant};
 use redis::RedisResult;
 
 use super::health::Health;
-use super::line::{Endpoint, Fault, Line, is_passing};
+use super::line::{Endpoint, Fault, Line, is_interruption, is_passing};
 use super::script::{Call, Reply, VOID};
 use super::{ConnectOptions, Durability, heart, listener};
 use crate::space::waiting::{Client, Mailbox, lock};
-use crate::space::{Error, Result};
+use crate::{Error, Result};
 
 /// The version of docs/redis-layout.md.
 const LAYOUT: &str = "1";
@@ -74,6 +74,8 @@ impl Session {
         let (connection, durability, epoch) = loop {
             match greet(&endpoint, options.patience.clamp(GRACE, ATTEMPT)) {
                 Ok(greeting) => break greeting?,
+                // A socket that has a time-out is not read again after a signal.
+                Err(error) if is_interruption(&error) => {}
                 Err(error) if error.is_io_error() => {
                     return Err(Error::Unreachable(endpoint.describe(&error)));
                 }

@@ -2,8 +2,9 @@
 
 use super::request::{Entry, Grant, Held};
 use super::tuple::Kind;
-use super::{Error, Result, Template, Tuple, Value};
+use super::{Template, Tuple, Value};
 use crate::server::script::{Unpacker, malformed, pack_long, pack_number};
+use crate::{Error, Result};
 
 /// Lengths and positions are single bytes, and 255 closes a range of the index.
 const LONGEST_TAG: usize = 250;

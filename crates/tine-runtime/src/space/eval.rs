@@ -3,11 +3,11 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread::{self, JoinHandle};
 
-use super::lease::Claim;
+use super::lease::{Claim, DEFAULT_DEATHS};
 use super::request::{Mode, Request, Start, Wait};
 use super::template::Sealed;
-use super::{Error, Pattern, Result, Space, Tuple};
-use crate::farm::DEFAULT_DEATHS;
+use super::{Pattern, Space, Tuple};
+use crate::{Error, Result};
 
 fn call_tag(name: &str) -> compact_str::CompactString {
     compact_str::format_compact!("eval:{name}")
@@ -46,9 +46,9 @@ impl Space {
     ///     space.eval_named(("square", 12))?;
     ///     assert_eq!(space.in_(("squared", 12, INT))?, (12, 144));
     ///     space.close();
-    ///     Ok::<(), tine_runtime::space::Error>(())
+    ///     Ok::<(), tine_runtime::Error>(())
     /// })?;
-    /// # Ok::<(), tine_runtime::space::Error>(())
+    /// # Ok::<(), tine_runtime::Error>(())
     /// ```
     pub fn serve_eval<P: Pattern, T: Into<Tuple>>(
         &self,

@@ -4,8 +4,12 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::recording::Step;
-use super::request::{Change, Grant, Held};
-use super::{Backend, Error, Result, Space, Template, Tuple};
+use super::request::{Change, Grant, Held, Mode, Request, Wait};
+use super::{Backend, Pattern, Space, Template, Tuple};
+use crate::{Error, Result};
+
+/// How many holders a tuple may kill before it is given up.
+pub(crate) const DEFAULT_DEATHS: u32 = 3;
 
 /// A tuple that is hidden from everyone else. It dereferences to the tuple's fields.
 ///
@@ -53,7 +57,8 @@ impl<T> Lease<T> {
         self.claim.grant().entry.deaths
     }
 
-    /// Whether the lease is known to have expired, so that completing it would fail.
+    /// Whether the lease is known to have expired, or must be taken to have. This never
+    /// turns false again.
     pub fn is_lost(&self) -> bool {
         self.claim.is_lost()
     }
@@ -73,11 +78,19 @@ pub(crate) struct Claim {
     space: Space,
     /// `None` only while it is being ended.
     grant: Option<Grant>,
+    /// A holder that has heard of the loss has stopped work, even if the server then comes back.
+    #[cfg(feature = "redis")]
+    was_lost: std::sync::OnceLock<()>,
 }
 
 impl Claim {
     pub(super) fn new(space: &Space, grant: Grant) -> Self {
-        Self { space: space.clone(), grant: Some(grant) }
+        Self {
+            space: space.clone(),
+            grant: Some(grant),
+            #[cfg(feature = "redis")]
+            was_lost: Default::default(),
+        }
     }
 
     pub fn grant(&self) -> &Grant {
@@ -96,7 +109,12 @@ impl Claim {
         match &*self.space.backend {
             Backend::Embedded(_) => false,
             #[cfg(feature = "redis")]
-            Backend::Remote(remote) => remote.is_lost(self.grant()),
+            Backend::Remote(remote) => {
+                if remote.is_lost(self.grant()) {
+                    self.was_lost.get_or_init(|| ());
+                }
+                self.was_lost.get().is_some()
+            }
         }
     }
 
@@ -117,6 +135,21 @@ impl Claim {
     pub fn put_unless(&self, unless: Template, put: Vec<Tuple>) -> Result<()> {
         let guard = Some(self.held());
         self.space.commit(Change { guard, unless: Some(unless), put, ..Change::default() })
+    }
+
+    /// Takes up to `max` matches without waiting, provided that this lease lasts.
+    pub fn take<P: Pattern>(&self, pattern: P, max: usize) -> Result<Vec<P::Output>> {
+        let request = Request { mode: Mode::Take, max, wait: Wait::No };
+        match &*self.space.backend {
+            Backend::Embedded(_) => self.space.many(pattern, request),
+            #[cfg(feature = "redis")]
+            Backend::Remote(remote) => {
+                let template = pattern.template().0;
+                let taken =
+                    remote.get(&self.space.client, &template, request, Some(self.held()))?;
+                Ok(taken.into_iter().map(super::output::<P>).collect())
+            }
+        }
     }
 
     /// Says whether the tuple is to be blamed if its holder dies now.

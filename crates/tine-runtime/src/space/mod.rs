@@ -8,7 +8,7 @@
 //! let (id, x) = space.in_(("task", INT, FLOAT))?;
 //! space.out(("result", id, x.sqrt()))?;
 //! assert_eq!(space.rdp(("result", 1, FLOAT))?, Some((1, 3.0)));
-//! # Ok::<(), tine_runtime::space::Error>(())
+//! # Ok::<(), tine_runtime::Error>(())
 //! ```
 //!
 //! A space is a multiset, and its operations are linearizable. A take gets the oldest match, and
@@ -17,7 +17,6 @@
 #[cfg(feature = "redis")]
 mod codec;
 mod embedded;
-mod error;
 mod eval;
 mod lease;
 mod recording;
@@ -35,15 +34,15 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use error::{Error, Result};
-pub(crate) use lease::Claim;
 pub use lease::Lease;
+pub(crate) use lease::{Claim, DEFAULT_DEATHS};
 pub use recording::Recording;
 pub(crate) use recording::Step;
 pub use request::Census;
 pub use template::{ANY, BOOL, BYTES, FLOAT, Field, INT, Pattern, STR, Template, Wildcard};
 pub use tuple::{Tuple, Value};
 
+use crate::{Error, Result};
 use embedded::Embedded;
 use request::{Change, Grant, Grants, Mode, Request, Start, Wait};
 use template::Sealed;
@@ -169,7 +168,7 @@ impl Space {
     /// let result = ("result", *task * 7);
     /// task.complete([result])?;
     /// assert_eq!(space.inp(("result", INT))?, Some(42));
-    /// # Ok::<(), tine_runtime::space::Error>(())
+    /// # Ok::<(), tine_runtime::Error>(())
     /// ```
     pub fn lease<P: Pattern>(&self, pattern: P) -> Result<Lease<P::Output>> {
         self.leases(pattern, Request::one(LEASE, Wait::Forever))?.pop().ok_or(Error::Closed)
@@ -265,7 +264,7 @@ impl Space {
             }
             (Backend::Embedded(embedded), _) => embedded.get_many(&self.client, template, request),
             #[cfg(feature = "redis")]
-            (Backend::Remote(remote), _) => remote.get(&self.client, &template, request),
+            (Backend::Remote(remote), _) => remote.get(&self.client, &template, request, None),
         }
     }
 

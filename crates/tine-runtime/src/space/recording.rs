@@ -1,9 +1,11 @@
 //! Recording a space: each step is reported inside the lock or script in which it takes effect.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::request::{Mode, Wait};
-use super::{Backend, Result, Space, Tuple};
+use super::{Backend, Space, Tuple};
+use crate::Result;
 use crate::record::Recorder;
 
 /// What happened to a tuple.
@@ -64,10 +66,7 @@ pub(super) struct Observer(Mutex<Box<Observe>>);
 
 impl Observer {
     pub fn tell(&self, by: &str, step: Step, tuple: &Tuple) {
-        let mut observe = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        // A label's panic must not unwind through a half-made change. The hook has reported it.
-        let tell = std::panic::AssertUnwindSafe(|| observe(by, step, tuple));
-        let _ = std::panic::catch_unwind(tell);
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)(by, step, tuple);
     }
 }
 
@@ -123,7 +122,10 @@ impl Space {
     ) -> Result<Recording> {
         let writer = recorder.clone();
         let observer = Arc::new(Observer(Mutex::new(Box::new(move |by, step, tuple| {
-            observe(&writer, by, step, tuple);
+            // A label's panic must not unwind through a half-made change.
+            if catch_unwind(AssertUnwindSafe(|| observe(&writer, by, step, tuple))).is_err() {
+                writer.fail("the trace is incomplete: naming an event panicked");
+            }
         }))));
         let accepted = match &*self.backend {
             Backend::Embedded(embedded) => embedded.observe(observer),
@@ -131,7 +133,7 @@ impl Space {
             Backend::Remote(remote) => remote.observe(observer)?,
         };
         if !accepted {
-            return Err(super::Error::Invalid("this space is already being recorded".into()));
+            return Err(crate::Error::Invalid("this space is already being recorded".into()));
         }
         Ok(Recording { space: self.clone(), recorder: recorder.clone() })
     }

@@ -9,10 +9,11 @@ use std::time::Instant;
 use super::recording::{Observer, Step};
 use super::request::{Census, Change, Grant, Grants, Held, Mode, Request, Start, Wait};
 use super::waiting::{Client, lock};
-use super::{Backend, Error, Result, Space, Template, Tuple, codec};
+use super::{Backend, Space, Template, Tuple, codec};
 use crate::server::script::{Call, Reply, Script, Unpacker, malformed, script};
 use crate::server::session::{GRACE, Hurry, Session, Ticket};
 use crate::server::{ConnectOptions, Durability};
+use crate::{Error, Result};
 
 static PUT: Script = script!("tuples" "offer" "current" "commit");
 static FINISH: Script = script!(when_full "tuples" "offer" "current" "commit");
@@ -133,7 +134,14 @@ impl Remote {
         unless_lost(self.call(call, Hurry::default())?)
     }
 
-    pub fn get(&self, client: &Client, template: &Template, request: Request) -> Result<Grants> {
+    /// Fails, having taken nothing, if there is a `guard` and that lease has been lost.
+    pub fn get(
+        &self,
+        client: &Client,
+        template: &Template,
+        request: Request,
+        guard: Option<Held<'_>>,
+    ) -> Result<Grants> {
         let packed = codec::template(template)?;
         codec::within("the size of a template in bytes", packed.len(), self.max_tuple_bytes)?;
         let ticket = (request.wait != Wait::No).then(|| self.session.ticket()).transpose()?;
@@ -146,10 +154,11 @@ impl Remote {
                 .arg(packed.clone())
                 .arg(request.max.min(MOST_TAKEN).to_string())
                 .arg(ticket.as_ref().map_or(Vec::new(), |ticket| ticket.name().into()));
-            let call = search.into_iter().fold(call, Call::arg);
+            let call = search.into_iter().chain(guard.map(codec::lease)).fold(call, Call::arg);
             let reply = self.call(call, hurry(client, request.wait))?;
             search = match (reply.status, &ticket, reply.items.first()) {
                 (b'k', ..) => return grants(&reply),
+                (b'l', ..) => return Err(Error::LeaseLost),
                 (b'c', ..) => reply.items,
                 (b'w', Some(ticket), Some(wait)) => {
                     match self.wait(client, request, ticket, wait)? {

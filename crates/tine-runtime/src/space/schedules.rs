@@ -28,7 +28,8 @@ use std::sync::Arc;
 use shuttle::thread::{JoinHandle, spawn};
 
 use super::request::{Change, Grant, Mode, Start, Wait};
-use super::{Error, INT, Result, Template, Tuple, Value};
+use super::{INT, Template, Tuple, Value};
+use crate::{Error, Result};
 use embedded::Embedded;
 use waiting::Client;
 

@@ -112,7 +112,8 @@ pub struct Sealed<T>(pub(super) T);
 /// A [`Wanted`] that may appear in a public trait.
 pub struct SealedWanted(Wanted);
 
-/// One field of a template: a value, or a [`Wildcard`].
+/// One field of a template: a value, or a [`Wildcard`]. An integer may be of any type that always
+/// fits an `i64`.
 pub trait Field {
     /// The Rust type of the field that it matches.
     type Output;

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tine_runtime::farm::{Context, Failure, Job, Outcome, State, TaskError};
+use tine_runtime::Error;
+use tine_runtime::farm::{Context, Failure, Job, Outcome, Outcomes, State, TaskError};
 use tine_runtime::server::ConnectOptions;
-use tine_runtime::space::Error;
 
 use crate::fixture::{Backend, CloseOnDrop, LONG, TestServer, eventually, on_both_backends};
 use crate::proxy::Proxy;
@@ -112,7 +112,7 @@ fn errors_are_retried_only_on_request(backend: &Backend) {
 
 fn a_task_that_keeps_panicking_fails_alone(backend: &Backend) {
     for (deaths, batch) in [(3, 1), (1, 16)] {
-        let job = Job::<u32, u32>::new(&backend.space(), "job").deaths(deaths);
+        let job = Job::<u32, u32>::new(&backend.space(), "job").max_deaths(deaths);
         let poison = |task, _: &mut Context<'_, _, _>| if task == 40 { die() } else { Ok(task) };
         for outcome in farm(&job, &[(2, batch)], 0..100, poison) {
             let expected = match outcome.index as u32 {
@@ -273,7 +273,7 @@ fn a_job_without_workers_says_so_and_resumes(backend: &Backend) {
 
 fn an_orderly_stop_blames_no_task(backend: &Backend) {
     let space = backend.space();
-    let job = Job::<u32, u32>::new(&space, "job").deaths(1);
+    let job = Job::<u32, u32>::new(&space, "job").max_deaths(1);
     let outcomes = job.submit(0..8).unwrap();
     for restart in 0..10 {
         let handle = space.client("");
@@ -321,6 +321,57 @@ fn a_supervisor_that_was_replaced_while_away_is_told_so() {
     });
 }
 
+#[test]
+fn a_supervisor_that_has_yet_to_hear_that_it_was_replaced_discards_nothing() {
+    let ends: [fn(Outcomes<u32>) -> Error; 2] =
+        [|mut stale| stale.halt().unwrap_err(), |stale| stale.close().unwrap_err()];
+    let mut ends = ends.into_iter().peekable();
+    while ends.peek().is_some() {
+        let server = TestServer::start();
+        let space = server.options().lease(Duration::from_secs(3)).connect().unwrap();
+        let stale = Job::<u32, u32>::new(&space, "job").submit([]).unwrap();
+        // Stands in for a stall, which no heartbeat of the stalled process has yet reported.
+        let expire = "for _, life in ipairs(redis.call('ZRANGE', KEYS[1], 0, -1)) do
+            redis.call('ZADD', KEYS[1], 0, life) end";
+        let sessions = "tine:{default}:sessions";
+        redis::cmd("EVAL").arg((expire, 1, sessions)).exec(&mut server.raw()).unwrap();
+        let job = Job::<u32, u32>::new(&server.connect(), "job");
+        // If its heartbeat came first it is still the supervisor, and this is tried again.
+        let Ok(_outcomes) = job.submit(0..5) else { continue };
+        assert!(matches!(ends.next().unwrap()(stale), Error::JobTaken(_)));
+        assert_eq!(job.status().unwrap().waiting, 5);
+    }
+}
+
+#[test]
+fn a_batch_that_may_have_been_submitted_ends_the_job() {
+    let server = TestServer::start();
+    let proxy = Proxy::to(&server);
+    let space = ConnectOptions::new(&proxy.url()).patience(Duration::ZERO).connect().unwrap();
+    let (mut submitter, mut outcomes) = Job::<u32, u32>::new(&space, "job").open().unwrap();
+    proxy.set_deaf(true);
+    assert!(matches!(submitter.submit(1), Err(Error::OutcomeUnknown(_))));
+    proxy.set_deaf(false);
+    assert!(matches!(submitter.submit(1), Err(Error::Closed)));
+    assert!(matches!(outcomes.next(), Some(Err(Error::OutcomeUnknown(_)))));
+}
+
+#[test]
+fn a_task_that_was_told_to_stop_stays_stopped_when_the_server_comes_back() {
+    let server = TestServer::start();
+    let proxy = Proxy::to(&server);
+    let options = ConnectOptions::new(&proxy.url()).lease(Duration::from_millis(300));
+    let space = options.patience(Duration::ZERO).connect().unwrap();
+    space.out(("task",)).unwrap();
+    let lease = space.lease(("task",)).unwrap();
+    proxy.set_severed(true);
+    eventually(|| lease.is_lost());
+    proxy.set_severed(false);
+    space.out(("later",)).unwrap();
+    eventually(|| space.lease(("later",)).is_ok_and(|later| !later.is_lost()));
+    assert!(lease.is_lost());
+}
+
 fn a_task_of_the_wrong_type_fails_visibly(backend: &Backend) {
     let space = backend.space();
     let mut outcomes = Job::<String, u32>::new(&space, "job").submit(["one".into()]).unwrap();
@@ -344,7 +395,7 @@ fn a_result_too_large_for_the_server_fails_its_task() {
 #[test]
 fn a_death_in_a_batch_fails_only_the_task_that_causes_it() {
     let server = TestServer::start();
-    let job = Job::<u32, u32>::new(&server.connect(), "job").deaths(1);
+    let job = Job::<u32, u32>::new(&server.connect(), "job").max_deaths(1);
     let outcomes = job.submit(0..16).unwrap().in_order();
     let mut deaths = 0;
     while job.status().unwrap().uncollected < 16 {

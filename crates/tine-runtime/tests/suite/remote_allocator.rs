@@ -4,9 +4,9 @@ use std::sync::Mutex;
 use std::thread;
 use std::time::Duration;
 
+use tine_runtime::Error;
 use tine_runtime::allocate::{RemoteAllocator, RemoteClient};
 use tine_runtime::server::ConnectOptions;
-use tine_runtime::space::Error;
 
 use crate::fixture::{LONG, TestServer, eventually};
 use crate::proxy::Proxy;

@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use tine_runtime::Error;
 use tine_runtime::farm::Job;
 use tine_runtime::record::Recorder;
 use tine_runtime::server::{ConnectOptions, Durability, LocalServer};
-use tine_runtime::space::{BYTES, Error, INT, Space, Tuple, Value};
+use tine_runtime::space::{BYTES, INT, Space, Tuple, Value};
 
 use crate::fixture::{CloseOnDrop, LONG, TestServer, await_waiters, eventually};
 use crate::proxy::Proxy;

@@ -4,9 +4,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread;
 use std::time::Duration;
 
+use tine_runtime::Error;
 use tine_runtime::record::{Reader, Recorder};
 use tine_runtime::space::{
-    ANY, BOOL, BYTES, Error, FLOAT, INT, Lease, STR, Space, Template, Tuple, Value,
+    ANY, BOOL, BYTES, FLOAT, INT, Lease, STR, Space, Template, Tuple, Value,
 };
 
 use crate::fixture::{Backend, CloseOnDrop, LONG, await_waiters, on_both_backends};
@@ -352,4 +353,14 @@ fn a_recording_has_each_operation_where_it_took_effect(backend: &Backend) {
     let expected = "inp.0.t rdp.0.t out.t out.t red.in.t own rd.t rdp.1.t \
                     red.in.t red.out.t red.in.t red.out.u inp.1.u";
     assert_eq!(actions, expected);
+}
+
+#[test]
+fn a_recording_that_loses_an_event_to_a_panic_is_never_finished() {
+    let (recorder, trace) = tine_runtime::record::Recorder::builder().in_memory();
+    let space = tine_runtime::space::Space::new();
+    let recording = space.record_as(&recorder, |_| panic!("no name")).unwrap();
+    space.out(("t",)).unwrap();
+    assert!(recording.finish().is_err() && !trace.text().contains("end"));
+    assert_eq!(space.inp(("t",)).unwrap(), Some(()));
 }

@@ -10,8 +10,10 @@ pub(crate) enum Exit {
     Unknown,
     /// A violation, a failed task or no match.
     Failure,
-    /// A bad model or bad usage.
+    /// The command could not do its work: a bad model, bad usage, or no server.
     BadInput,
+    /// Whoever read the output has gone.
+    ClosedPipe,
 }
 
 impl From<Exit> for ExitCode {
@@ -21,6 +23,8 @@ impl From<Exit> for ExitCode {
             Exit::Failure => 1,
             Exit::BadInput => 2,
             Exit::Unknown => 3,
+            // As a shell reports SIGPIPE.
+            Exit::ClosedPipe => 141,
         })
     }
 }

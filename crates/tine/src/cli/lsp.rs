@@ -5,7 +5,7 @@ use super::Exit;
 /// Serve an editor by the Language Server Protocol, on standard input and output
 #[derive(clap::Args)]
 #[command(after_help = "\
-Example, in Helix's languages.toml:
+Example, by which Helix's languages.toml runs `tine lsp`:
   [language-server.tine]
   command = \"tine\"
   args = [\"lsp\"]")]

@@ -3,8 +3,9 @@
 mod check;
 mod checking;
 mod compare;
+mod completions;
 mod conform;
-pub(crate) mod demo;
+mod demo;
 mod draw;
 mod engine;
 mod example;
@@ -24,6 +25,9 @@ mod run;
 mod show;
 mod space;
 mod subject;
+#[cfg(test)]
+mod tests;
+mod trace_file;
 mod ui;
 mod worker;
 
@@ -38,12 +42,17 @@ use exit::Exit;
 /// Check FSP models, run the designs that they describe, and hold real runs to them
 #[derive(Parser)]
 #[command(name = "tine", version, max_term_width = 100)]
+#[command(after_help = "Examples:
+  tine example naive > dinner.lts
+  tine check dinner.lts
+  tine ui dinner.lts")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
     /// When to colour the output; NO_COLOR is obeyed too
     #[arg(
         long,
+        alias = "colour",
         global = true,
         value_name = "WHEN",
         default_value = "auto",
@@ -70,6 +79,7 @@ enum Command {
     Worker(worker::Args),
     Lock(lock::Args),
     Demo(demo::Args),
+    Completions(completions::Args),
     #[cfg(unix)]
     #[command(hide = true)]
     Guardian,
@@ -96,6 +106,7 @@ pub fn main() -> ExitCode {
         Command::Worker(args) => worker::run(args),
         Command::Lock(args) => lock::run(args),
         Command::Demo(args) => demo::run(args),
+        Command::Completions(args) => completions::run(args),
         #[cfg(unix)]
         Command::Guardian => farm::guardian::run(),
     };
@@ -128,7 +139,9 @@ fn complain(error: &anyhow::Error) -> Exit {
     } else if error.is::<tine_lts::Limit>() {
         let _ = writeln!(io::stderr(), "unknown: {error:#}");
         return Exit::Unknown;
-    } else if !reader_left {
+    } else if reader_left {
+        return Exit::ClosedPipe;
+    } else {
         let _ = writeln!(io::stderr(), "error: {error:#}");
     }
     Exit::BadInput

@@ -1,6 +1,5 @@
 //! `tine worker`: runs the tasks of a job on a server.
 
-use std::ffi::OsString;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
@@ -10,8 +9,7 @@ use tine_runtime::space::Space;
 
 use super::checking::remote::{DEFAULT_JOB, do_task};
 use super::farm::runner::Runner;
-use super::farm::{slots_or_cores, slots_parser, worker_name};
-use super::limits::parse_time;
+use super::farm::{CommandArgs, parse_timeout, slots_or_cores, slots_parser, worker_name};
 use super::space::connect::SpaceArgs;
 use super::{Exit, interrupt};
 use crate::Limits;
@@ -21,10 +19,13 @@ const TIME_TO_REOPEN: Duration = Duration::from_secs(3);
 
 /// Run the tasks that `tine farm --job` submits, until it closes the job
 #[derive(clap::Args)]
+#[command(mut_arg("command", |it| it.required_unless_present("check")))]
 #[command(after_help = "In the arguments {} is the task's line, as for `tine farm`. \
 A worker runs only this command.
 
-Example:
+Exit codes: 0 the job was closed, 2 bad usage or no server.
+
+Examples:
   tine worker --space redis://HOST:7400 --job primes -j 8 -- factor {}
   tine worker --space redis://HOST:7400 --check --stay")]
 pub(super) struct Args {
@@ -37,20 +38,19 @@ pub(super) struct Args {
     #[arg(long, conflicts_with = "command")]
     check: bool,
     /// How many commands to run at once [default: one for each core; one check]
-    #[arg(short, long, value_name = "N", value_parser = slots_parser())]
+    #[arg(short, short_alias = 'P', long, value_name = "N", value_parser = slots_parser())]
     jobs: Option<usize>,
     /// End a command after this long, even if the farm allows it longer
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    #[arg(long, value_name = "TIME", value_parser = parse_timeout)]
     timeout: Option<Duration>,
     /// When the job is closed, wait for it to be opened again
     #[arg(long)]
     stay: bool,
     /// The name that the job log gives this worker [default: HOST:PID]
-    #[arg(long = "as", value_name = "NAME")]
-    alias: Option<String>,
-    /// The command and its arguments
-    #[arg(last = true, required_unless_present = "check")]
-    command: Vec<OsString>,
+    #[arg(long)]
+    name: Option<String>,
+    #[command(flatten)]
+    command: CommandArgs,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
@@ -82,7 +82,7 @@ where
     let command = move || {
         let job_name = args.job.as_deref().unwrap_or(DEFAULT_JOB);
         let job = Job::new(&space, job_name);
-        let name = args.alias.clone().unwrap_or_else(worker_name);
+        let name = args.name.clone().unwrap_or_else(worker_name);
         let patience = if args.stay { Duration::MAX } else { TIME_TO_REOPEN };
         while await_opening(&space, patience, || Ok(job.status()?.state == State::Closed))? {
             job.worker().name(&name).slots(slots).run(&function)?;

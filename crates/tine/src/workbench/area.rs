@@ -9,7 +9,7 @@ use tine_runtime::space::Space;
 
 use super::refusal::{Answer, Refusal, within};
 use super::{Workbench, lock};
-use crate::cli::demo::area::compute::{AreaJob, Curve, Event, Plan, Rectangle, compute};
+use crate::area::{AreaJob, Curve, Event, Plan, Rectangle, compute};
 
 const JOB: &str = "area";
 const TOLERANCE: f64 = 1e-3;

@@ -73,7 +73,7 @@ fn a_table_that_cannot_be_laid_is_refused() {
         ("-n 0", "no nodes"),
         ("-n 1", "itself"),
         ("-n 5000", "limit is 2000"),
-        ("--record .", "cannot write"),
+        ("--record .", "cannot record to ."),
     ] {
         let ran = dine(args, "");
         assert!(ran.code == 2 && ran.err.contains(cause), "{ran:?}");

@@ -56,6 +56,8 @@ fn bad_usage_is_refused_before_anything_runs() {
         (&["--", "{}"], "a task cannot choose the program"),
         (&["-j", "0", "--", "echo"], "1..=4096"),
         (&["--halt", "later", "--", "echo"], "expected `soon`"),
+        (&["--timeout", "0", "echo"], "every task would fail"),
+        (&["echo", ":::", "a"], "tasks come from standard input"),
         (&["--resume", "--", "echo"], "--joblog"),
         (&["--space", "not a url", "--", "echo"], "--space needs --job"),
         (&["--job", "j"], "--space URL or TINE_SPACE"),
@@ -71,7 +73,36 @@ fn parts_of_a_path_and_the_task_s_numbers_reach_the_command() {
     assert_eq!(ran.out, "1:a/b.tar b.tar.gz a b.tar.o\n2:c c . c.o\n");
     let ran = farm(&["-k"], &shell("echo $TINE_TASK $TINE_ATTEMPT ${TINE_TOKEN:+token}"), "a\nb\n");
     assert_eq!(ran.out, "1 1 token\n2 1 token\n");
-    assert!(farm(&[], &["--", "sh", "-c", "echo {}"], "a\n").err.contains("to keep it text"));
+}
+
+#[test]
+fn a_line_that_would_become_part_of_a_shell_s_script_is_warned_of() {
+    for shell in ["sh -c", "sh -ec", "sh -c -e", "env A=1 /bin/sh -e -c"] {
+        let shell: Vec<_> = shell.split(' ').collect();
+        assert!(farm(&shell, &["echo {}"], "a\n").err.contains("to keep it text"), "{shell:?}");
+        assert_eq!(farm(&shell, &["echo {#} \"$0\"", "{}"], "a\n").err, "");
+    }
+}
+
+#[test]
+fn the_habits_of_xargs_work() {
+    assert_eq!(farm(&["-P", "1"], &["echo", "-n"], "a\nb\n").out, "ab");
+    assert_eq!(farm(&["-I", "%"], &["echo", "{} {#}", "<%>"], "a\n").out, "{} {#} <a>\n");
+}
+
+#[test]
+fn a_recording_replaces_only_a_trace() {
+    let scratch = Scratch::new();
+    let (notes, trace) = (scratch.path("notes"), scratch.path("trace"));
+    std::fs::write(&notes, "1\n").unwrap();
+    for command in [&["farm", "true"][..], &["demo", "area"], &["demo", "dine"]] {
+        let (words, rest) = command.split_at(if command[0] == "farm" { 1 } else { 2 });
+        let record = |path| tine(&[words, &["--record", path], rest].concat(), "");
+        assert!(record(&notes).err.contains("it is not a trace"));
+        assert_eq!((scratch.read("notes").as_str(), record(&trace).code), ("1\n", 0));
+    }
+    let both = scratch.path("both");
+    assert_eq!(farm(&["--record", &both, "--joblog", &both], &["true"], "").code, 2);
 }
 
 #[test]
@@ -174,7 +205,7 @@ fn a_signal_ends_every_process_group() {
         eventually(|| scratch.lines("ids").len() == 2);
         farm.signal(signal);
         let ran = farm.finish();
-        assert_eq!((ran.code, &*ran.err), (code, ""));
+        assert_eq!((ran.code, &*ran.err), (code, "tine: stopped after 0 tasks\n"));
         scratch.await_deaths("ids");
         assert_eq!(scratch.lines("ids").len(), 2);
     }

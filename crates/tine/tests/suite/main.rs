@@ -26,6 +26,8 @@ mod recorded_farms;
 mod recorded_runs;
 #[cfg(unix)]
 mod space;
+#[cfg(unix)]
+mod stored;
 mod workbench;
 #[cfg(unix)]
 mod worker;

@@ -35,7 +35,7 @@ fn fields_are_json_scalars_or_else_text() {
 fn a_space_is_named_by_flags_or_the_environment_and_never_by_default() {
     let Server { url, .. } = &Server::start();
     assert!(command(&["space", "out", "t"]).env("TINE_SPACE", url).status().unwrap().success());
-    assert_eq!(space(url, "inp", &["--name", "other", "t"]).code, 1);
+    assert_eq!(space(url, "inp", &["--space-name", "other", "t"]).code, 1);
     assert_eq!(space(url, "inp", &["t"]).out, "[\"t\"]\n");
     let ran = tine(&["space", "out", "t"], "");
     assert!(ran.code == 2 && ran.err.contains("--space URL or TINE_SPACE"));

@@ -84,7 +84,7 @@ fn a_namesake_neither_keeps_a_dead_worker_s_task_nor_takes_a_live_one_s() {
     let script = format!("echo $1 >> {starts}; while [ ! -e {go} ]; do sleep 0.02; done");
     let farm = server.farm(&["-k", "--joblog", &scratch.path("log")], numbers(2));
     let start = |count| {
-        let worker = server.worker(&["--as", "twin"], &shell(&script));
+        let worker = server.worker(&["--name", "twin"], &shell(&script));
         eventually(|| scratch.lines("starts").len() == count);
         worker
     };

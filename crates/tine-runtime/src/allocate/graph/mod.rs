@@ -77,6 +77,7 @@ pub enum GraphError {
     TooLarge,
     /// A line of a graph file is wrong.
     #[error("line {line}: {message}")]
+    #[non_exhaustive]
     Text {
         /// The line, from 1.
         line: usize,
@@ -148,6 +149,7 @@ impl Graph {
     }
 
     /// The ring of the model `hygienic-cyclic`, which exists to show why cycles are refused.
+    #[cfg(feature = "internal")]
     #[doc(hidden)]
     pub fn ring_with_cyclic_precedence(size: usize) -> Result<Self, GraphError> {
         let mut ring = Self::ring(size)?;
@@ -157,7 +159,7 @@ impl Graph {
 
     /// Gives the first of each pair precedence over the second, for the hygienic algorithm to
     /// start from. The other conflicts are settled so that there is no cycle.
-    pub fn with_precedence<C: AsRef<str>>(
+    fn with_precedence<C: AsRef<str>>(
         mut self,
         pairs: impl IntoIterator<Item = (C, C)>,
     ) -> Result<Self, GraphError> {

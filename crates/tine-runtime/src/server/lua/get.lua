@@ -1,7 +1,9 @@
 -- Reads, takes or leases the oldest matches, or else starts to wait. Arguments: the mode, the
 -- template, how many at most, a ticket if the caller will wait, and the state of a search that
--- was cut short: its cursor, the count of returned tuples when it began, and its budget.
+-- was cut short: its cursor, the count of returned tuples when it began, and its budget. Last
+-- may come a lease that must be current.
 if previous then return previous end
+if ARGV[9] and not call('ZSCORE', HELD, ARGV[9]) then return answer_once('l') end
 local template, ticket, cursor, budget = parse_template(ARGV[3]), ARGV[5], ARGV[6], tonumber(ARGV[8])
 if cursor ~= '' and ARGV[7] ~= meta[3] then
   -- Begin again, with a larger budget so that a stream of returns cannot hold the search off.

@@ -21,7 +21,8 @@ use super::sync::MutexGuard;
 use super::waiting::{Client, Mailbox};
 use crate::space::recording::{Observer, Step};
 use crate::space::request::{Census, Change, Entry, Grant, Grants, Mode, Request, Wait};
-use crate::space::{Error, Result, Template, Tuple};
+use crate::space::{Template, Tuple};
+use crate::{Error, Result};
 use lock::ShardLock;
 use store::{Slot, Store};
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use tine_runtime::Error;
 use tine_runtime::farm::{Outcome, Outcomes};
 
 use super::Halt;
@@ -14,6 +15,7 @@ use super::joblog::{Entry, JobLog};
 use super::output::Spill;
 use super::runner::{CommandJob, Ending, Run};
 use crate::cli::Exit;
+use crate::render::counted;
 
 const TICK: Duration = Duration::from_millis(250);
 /// How long a job may be quiet before the user is told that it has no workers.
@@ -27,6 +29,7 @@ pub(super) struct Collector<'a> {
     pub log: Option<JobLog>,
     pub halt: Option<Halt>,
     pub shows_progress: bool,
+    pub tells_of_resuming: bool,
 }
 
 #[derive(Default)]
@@ -35,24 +38,29 @@ struct Tally {
     failed: u64,
 }
 
-pub(super) fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 impl Collector<'_> {
     pub fn collect(mut self, outcomes: Outcomes<Run>) -> Result<Exit> {
         let bar = ProgressBar::hidden();
-        let tally = self.follow(outcomes, &bar);
+        let mut tally = Tally::default();
+        let followed = self.follow(outcomes, &bar, &mut tally);
         bar.finish_and_clear();
-        let (Tally { ended, failed }, earlier) = (tally?, self.feed.failed_earlier.load(SeqCst));
+        let (Tally { ended, failed }, earlier) = (tally, self.feed.failed_earlier.load(SeqCst));
 
         let mut stderr = io::stderr();
+        if followed.as_ref().is_err_and(|it| matches!(it.downcast_ref(), Some(Error::Closed))) {
+            writeln!(stderr, "tine: stopped after {}", counted(ended, "task"))?;
+        }
+        followed?;
+        if self.tells_of_resuming {
+            let tasks = counted(self.feed.succeeded_earlier.load(SeqCst) + earlier, "task");
+            writeln!(stderr, "tine: passed over {tasks} found in the job log")?;
+        }
         if failed > 0 {
             let halted = if self.is_halted(failed) { "; halted" } else { "" };
-            writeln!(stderr, "tine: {failed} of {} failed{halted}", count(ended, "task"))?;
+            writeln!(stderr, "tine: {failed} of {} failed{halted}", counted(ended, "task"))?;
         }
         if earlier > 0 {
-            let tasks = count(earlier, "task");
+            let tasks = counted(earlier, "task");
             writeln!(stderr, "tine: {tasks} failed in an earlier run; see --resume-failed")?;
         }
         self.feed.take_error()?;
@@ -63,13 +71,17 @@ impl Collector<'_> {
         self.halt.is_some_and(|halt| failed >= halt.failures)
     }
 
-    fn follow(&mut self, mut outcomes: Outcomes<Run>, bar: &ProgressBar) -> Result<Tally> {
-        let mut tally = Tally::default();
+    fn follow(
+        &mut self,
+        mut outcomes: Outcomes<Run>,
+        bar: &ProgressBar,
+        tally: &mut Tally,
+    ) -> Result<()> {
         let (mut last_news, mut last_drawn, mut is_deserted) =
             (Instant::now(), Instant::now(), false);
         while !outcomes.is_finished() {
             if let Some(outcome) = outcomes.next_timeout(TICK)? {
-                bar.suspend(|| self.report(outcome, &mut tally))?;
+                bar.suspend(|| self.report(outcome, tally))?;
                 (last_news, is_deserted) = (Instant::now(), false);
             } else if let Some(job) = self.remote.filter(|_| last_news.elapsed() >= QUIET) {
                 let status = job.status()?;
@@ -77,7 +89,7 @@ impl Collector<'_> {
                 (last_news, is_deserted) =
                     (Instant::now(), status.waiting > 0 && status.workers == 0);
                 if is_deserted && !was_deserted {
-                    let tasks = count(status.waiting, "task");
+                    let tasks = counted(status.waiting, "task");
                     bar.suspend(|| writeln!(io::stderr(), "tine: {tasks} waiting, no workers"))?;
                 }
             }
@@ -89,12 +101,11 @@ impl Collector<'_> {
                 outcomes.halt()?;
             }
             if self.shows_progress && last_drawn.elapsed() >= TICK {
-                self.draw(bar, &tally)?;
+                self.draw(bar, tally)?;
                 last_drawn = Instant::now();
             }
         }
-        outcomes.close()?;
-        Ok(tally)
+        Ok(outcomes.close()?)
     }
 
     fn draw(&self, bar: &ProgressBar, tally: &Tally) -> Result<()> {
@@ -128,7 +139,7 @@ impl Collector<'_> {
             Err(failure) => (Ending::Fault(failure.to_string()), None),
         };
         let (exit, error) = match ending {
-            Ending::Halted => return Ok(()),
+            Ending::Halted if self.remote.is_none() => return Ok(()),
             Ending::Exit(0) => (Some(0), None),
             Ending::Exit(code) => (Some(code), Some(ending.to_string())),
             _ => (None, Some(ending.to_string())),

@@ -6,6 +6,19 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use clap::builder::NonEmptyStringValueParser;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct CommandArgs {
+    /// Put the line where this mark stands, and leave {} and the other marks as they are
+    #[arg(short = 'I', long, value_name = "MARK", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(requires = "command")]
+    replace: Option<String>,
+    /// The command and its arguments
+    #[arg(id = "command", value_name = "COMMAND", trailing_var_arg = true)]
+    pub words: Vec<OsString>,
+}
 
 #[derive(Clone, Copy)]
 enum Hole {
@@ -38,11 +51,11 @@ pub(super) struct CommandTemplate {
     arguments: Vec<Vec<Piece>>,
 }
 
-fn split(word: &OsStr) -> Vec<Piece> {
+fn split(word: &OsStr, holes: &[(&str, Hole)]) -> Vec<Piece> {
     let Some(mut rest) = word.to_str() else { return vec![Piece::Text(word.into())] };
     let mut pieces = Vec::new();
     let first_hole = |text: &str| {
-        let found = HOLES.iter().filter_map(|&(mark, hole)| Some((text.find(mark)?, mark, hole)));
+        let found = holes.iter().filter_map(|&(mark, hole)| Some((text.find(mark)?, mark, hole)));
         found.min_by_key(|&(at, ..)| at)
     };
     while let Some((at, mark, hole)) = first_hole(rest) {
@@ -54,12 +67,32 @@ fn split(word: &OsStr) -> Vec<Piece> {
 }
 
 fn has_hole(pieces: &[Piece]) -> bool {
-    pieces.len() > 1
+    pieces.iter().any(|piece| matches!(piece, Piece::Hole(_)))
+}
+
+/// The script of a shell that `words` start, directly or through such as `env` and `timeout`.
+fn shell_script(words: &[OsString]) -> Option<&OsString> {
+    const SHELLS: [&str; 6] = ["sh", "bash", "dash", "ksh", "zsh", "fish"];
+    let is_shell = |word: &OsString| SHELLS.iter().any(|shell| Path::new(word).ends_with(shell));
+    let is_flag = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
+    let asks_for_script = |word: &OsString| match word.as_encoded_bytes() {
+        [b'-', b'-', ..] => false,
+        [b'-', letters @ ..] => letters.contains(&b'c'),
+        _ => false,
+    };
+    let from_the_shell = words.iter().skip_while(|word| !is_shell(word));
+    from_the_shell.skip_while(|word| !asks_for_script(word)).find(|word| !is_flag(word))
 }
 
 impl CommandTemplate {
-    pub fn parse(words: &[OsString]) -> Result<Self> {
-        let (name, words) = words.split_first().context("give the command to run after `--`")?;
+    pub fn parse(command: &CommandArgs) -> Result<Self> {
+        let (name, words) = command.words.split_first().context("give the command to run")?;
+        let own_mark = command.replace.as_deref().map(|mark| [(mark, Hole::Input)]);
+        let split = |word: &OsStr| split(word, own_mark.as_ref().map_or(&HOLES, |it| &it[..]));
+        ensure!(
+            !words.iter().any(|word| word == ":::"),
+            "tasks come from standard input, one to a line, and not after `:::`"
+        );
         ensure!(
             !has_hole(&split(name)),
             "a task cannot choose the program: `{{}}` belongs in the arguments, each a word of its \
@@ -70,14 +103,13 @@ impl CommandTemplate {
             .with_context(|| format!("cannot find a program `{}` to run", name.display()))?;
         let mut arguments: Vec<_> = words.iter().map(|word| split(word)).collect();
         if !arguments.iter().any(|pieces| has_hole(pieces)) {
-            arguments.push(split("{}".as_ref()));
+            arguments.push(vec![Piece::Hole(Hole::Input)]);
         }
 
-        let is_shell = ["sh", "bash", "dash", "ksh", "zsh"].iter().any(|it| program.ends_with(it));
-        let script = words.iter().position(|word| word == "-c").and_then(|at| words.get(at + 1));
+        let script = shell_script(&command.words);
         let takes_input =
             |piece: &Piece| matches!(piece, Piece::Hole(it) if !matches!(it, Hole::Number));
-        if is_shell && script.is_some_and(|script| split(script).iter().any(takes_input)) {
+        if script.is_some_and(|script| split(script).iter().any(takes_input)) {
             writeln!(
                 io::stderr(),
                 "warning: the shell will run each input as part of its script; to keep it text, \

@@ -9,8 +9,8 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
+use tine_runtime::Error;
 use tine_runtime::farm::Submitter;
-use tine_runtime::space::Error;
 
 use super::input::Lines;
 use super::joblog::Finished;
@@ -37,6 +37,7 @@ pub(super) struct Feed {
     pub has_ended: AtomicBool,
     /// Lines that are passed over because an earlier run logged their failure.
     pub failed_earlier: AtomicU64,
+    pub succeeded_earlier: AtomicU64,
     outstanding: Mutex<HashMap<u64, Line>>,
     error: Mutex<Option<anyhow::Error>>,
 }
@@ -81,7 +82,9 @@ impl Feed {
         let mut lines = Lines::new(io::stdin().lock(), source.null_separated);
         while let Some((number, text)) = lines.next_line()? {
             match source.finished.succeeded(number, &text) {
-                Some(true) => {}
+                Some(true) => {
+                    self.succeeded_earlier.fetch_add(1, SeqCst);
+                }
                 Some(false) if !source.rerun_failed => {
                     self.failed_earlier.fetch_add(1, SeqCst);
                 }

@@ -12,8 +12,8 @@ mod output;
 #[cfg_attr(not(unix), path = "process_windows.rs")]
 mod process;
 pub(super) mod runner;
+mod status;
 
-use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -22,14 +22,16 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::builder::RangedU64ValueParser;
-use tine_runtime::farm::{self, State};
+use tine_runtime::farm;
 use tine_runtime::record::Recorder;
 use tine_runtime::space::{Recording, Space};
 
 use super::limits::parse_time;
+use super::output::Format;
 use super::space::connect::SpaceArgs;
-use super::{Exit, interrupt};
-use collect::{Collector, count};
+use super::{Exit, interrupt, trace_file};
+use collect::Collector;
+pub(super) use command::CommandArgs;
 use feed::{Feed, Source};
 use joblog::JobLog;
 use output::Spill;
@@ -41,9 +43,13 @@ const REMOTE_WINDOW: usize = 10_000;
 
 /// Run a command for each line of standard input, in parallel, here or on many machines
 #[derive(clap::Args)]
+#[command(mut_arg("command", |it| it.required_unless_present("job")))]
 #[command(after_help = "In the arguments {} is the line; if there is none, the line goes last. \
 No shell is involved.
 Also {.} without its extension, {/} its file name, {//} its directory, {/.} its stem, {#} its number.
+With --job and a command, this process is a worker too.
+
+Exit codes: 0 every task succeeded, 1 one failed, 2 bad usage, bad input or no server.
 
 Examples:
   find . -name '*.log' | tine farm -j 4 -- gzip {}
@@ -51,7 +57,7 @@ Examples:
   tine worker --space redis://HOST:7400 --job primes -- factor {}")]
 pub(super) struct Args {
     /// How many commands to run at once [default: one for each core]
-    #[arg(short, long, value_name = "N", value_parser = slots_parser(), requires = "command")]
+    #[arg(short, short_alias = 'P', long, value_name = "N", value_parser = slots_parser(), requires = "command")]
     jobs: Option<usize>,
     /// Print the outputs in the order of the input, not as the tasks end
     #[arg(short, long)]
@@ -63,7 +69,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value_t = 0)]
     retries: u32,
     /// End a command, with its whole process group, after this long, and count it as failed
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    #[arg(long, value_name = "TIME", value_parser = parse_timeout)]
     timeout: Option<Duration>,
     /// After a failure start no more tasks (`soon`), or end the running ones too (`now`);
     /// `soon,fail=3` waits for the third failure
@@ -78,7 +84,7 @@ pub(super) struct Args {
     /// Pass over only the tasks that succeeded
     #[arg(long, requires = "joblog")]
     resume_failed: bool,
-    /// Show no progress bar
+    /// Show no progress bar, and no count of the tasks that were passed over
     #[arg(short, long)]
     quiet: bool,
     /// Record the run for `tine conform`, with the model `leased-farm`
@@ -95,9 +101,11 @@ pub(super) struct Args {
     /// Print what the job is doing, and exit
     #[arg(long, requires = "job", conflicts_with = "command")]
     status: bool,
-    /// The command and its arguments. With --job, this process is then a worker too
-    #[arg(last = true, required_unless_present = "job")]
-    command: Vec<OsString>,
+    /// The form of --status
+    #[arg(long, value_enum, requires = "status")]
+    format: Option<Format>,
+    #[command(flatten)]
+    command: CommandArgs,
 }
 
 #[derive(Clone, Copy)]
@@ -118,6 +126,11 @@ impl std::str::FromStr for Halt {
     }
 }
 
+pub(super) fn parse_timeout(text: &str) -> Result<Duration, String> {
+    let timeout = Some(parse_time(text)?).filter(|timeout| !timeout.is_zero());
+    timeout.ok_or_else(|| "every task would fail; leave the flag out for no limit".into())
+}
+
 pub(super) fn slots_parser() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=4096)
 }
@@ -133,18 +146,17 @@ pub(super) fn worker_name() -> String {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     // TINE_SPACE alone does not move a local farm to a server.
-    let is_url_typed = args.space.url != std::env::var("TINE_SPACE").ok();
-    ensure!(args.job.is_some() || !is_url_typed, "--space needs --job NAME");
+    ensure!(args.job.is_some() || args.space.url.is_none(), "--space needs --job NAME");
     let slots = slots_or_cores(args.jobs);
-    let runner = (!args.command.is_empty()).then(|| Runner::new(&args.command, slots, None));
+    let runner = (!args.command.words.is_empty()).then(|| Runner::new(&args.command, slots, None));
     let runner = runner.transpose()?;
     let space = if args.job.is_some() { args.space.connect()? } else { Space::new() };
     let job = CommandJob::new(&space, args.job.as_deref().unwrap_or("local"))
         .retries(args.retries)
-        .deaths(args.deaths)
+        .max_deaths(args.deaths)
         .window(if args.job.is_some() { REMOTE_WINDOW } else { LOCAL_WINDOW + slots });
     if args.status {
-        return print_status(&job);
+        return status::print(&job, args.format.unwrap_or_default());
     }
     let stopper = space.clone();
     interrupt::gently(move || stopper.close(), move || supervise(&args, &space, &job, runner))
@@ -171,10 +183,21 @@ fn supervise(args: &Args, space: &Space, job: &CommandJob, runner: Option<Runner
         read_ahead: if shows_progress { 100_000 } else { 256 },
     };
     let (feed, spill) = (Feed::start(source, submitter)?, Arc::<Spill>::default());
-    let runner = runner.map(|runner| runner.beside_supervisor(Arc::clone(&spill), args.halt));
+    // On a server the tasks that it takes may be those of a farm that has replaced this one.
+    let runner = match args.job {
+        Some(_) => runner,
+        None => runner.map(|runner| runner.beside_supervisor(Arc::clone(&spill), args.halt)),
+    };
     let remote = args.job.as_ref().map(|_| job);
-    let collector =
-        Collector { remote, feed: &feed, spill: &spill, log, halt: args.halt, shows_progress };
+    let collector = Collector {
+        remote,
+        feed: &feed,
+        spill: &spill,
+        log,
+        halt: args.halt,
+        shows_progress,
+        tells_of_resuming: resume && !args.quiet,
+    };
 
     let exit = thread::scope(|scope| {
         let worker = runner.as_ref().map(|runner| {
@@ -199,29 +222,6 @@ pub(super) fn record<T, R>(
     path: Option<&PathBuf>,
 ) -> Result<Option<Recording>> {
     let Some(path) = path else { return Ok(None) };
-    let recorder = Recorder::builder().unobserved(farm::UNOBSERVED).create(path);
-    let recorder =
-        anyhow::Context::with_context(recorder, || format!("cannot write {}", path.display()))?;
+    let recorder = trace_file::create(Recorder::builder().unobserved(farm::UNOBSERVED), path)?;
     Ok(Some(job.record(&recorder)?))
-}
-
-fn print_status(job: &CommandJob) -> Result<Exit> {
-    let status = job.status()?;
-    let state = match status.state {
-        State::Open => "open",
-        State::Closed => "closed",
-        State::Unsupervised => "its supervisor has died",
-        _ => "never opened",
-    };
-    let workers = match status.workers {
-        0 => "no workers".to_owned(),
-        workers => count(workers, "worker"),
-    };
-    let (waiting, running) = (count(status.waiting, "task"), status.running);
-    let uncollected = status.uncollected;
-    writeln!(
-        io::stdout(),
-        "{state}: {waiting} waiting, {running} running, {uncollected} uncollected, {workers}"
-    )?;
-    Ok(Exit::Success)
 }

@@ -1,6 +1,5 @@
 //! Running one line's command: what `tine farm` and `tine worker` do for each task.
 
-use std::ffi::OsString;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -11,7 +10,7 @@ use serde_bytes::ByteBuf;
 use tine_runtime::farm::{Context, Job, TaskError};
 
 use super::Halt;
-use super::command::CommandTemplate;
+use super::command::{CommandArgs, CommandTemplate};
 use super::output::{Capture, Output, Spill};
 use super::process::{Launcher, signal_of};
 
@@ -71,11 +70,11 @@ pub(crate) struct Runner {
 
 impl Runner {
     pub fn new(
-        words: &[OsString],
+        command: &CommandArgs,
         slots: usize,
         timeout: Option<Duration>,
     ) -> anyhow::Result<Self> {
-        let (command, launcher) = (CommandTemplate::parse(words)?, Launcher::new(slots)?);
+        let (command, launcher) = (CommandTemplate::parse(command)?, Launcher::new(slots)?);
         Ok(Self {
             command,
             launcher,

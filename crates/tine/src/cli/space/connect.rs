@@ -15,11 +15,12 @@ const MAX_TUPLE_BYTES: usize = 40 << 20;
 
 #[derive(Clone, clap::Args)]
 pub(crate) struct SpaceArgs {
-    /// The server: `redis://[:PASSWORD@]HOST:PORT`, or `rediss://...` for TLS
-    #[arg(long = "space", value_name = "URL", env = "TINE_SPACE", hide_env_values = true)]
+    /// The server: `redis://[:PASSWORD@]HOST:PORT`, or `rediss://...` for TLS [default: the
+    /// variable TINE_SPACE]
+    #[arg(long = "space", value_name = "URL")]
     pub url: Option<String>,
     /// Which of the server's spaces
-    #[arg(long, default_value = DEFAULT_SPACE)]
+    #[arg(id = "space-name", long, value_name = "NAME", default_value = DEFAULT_SPACE)]
     pub name: String,
     /// How long after this process dies what it held is offered to others
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = parse_time)]
@@ -27,11 +28,15 @@ pub(crate) struct SpaceArgs {
 }
 
 impl SpaceArgs {
+    pub fn url(&self) -> Option<String> {
+        self.url.clone().or_else(|| std::env::var("TINE_SPACE").ok())
+    }
+
     pub fn options(&self) -> anyhow::Result<ConnectOptions> {
-        let url = self.url.as_deref().context(
+        let url = self.url().context(
             "name a server with --space URL or TINE_SPACE; `tine space serve --dir DIR` starts one",
         )?;
-        let options = ConnectOptions::new(url).name(&self.name).lease(self.lease);
+        let options = ConnectOptions::new(&url).name(&self.name).lease(self.lease);
         Ok(options.max_tuple_bytes(MAX_TUPLE_BYTES))
     }
 

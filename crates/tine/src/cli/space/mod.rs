@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use tine_runtime::server::LocalServer;
-use tine_runtime::space::{self, Space, Template, Tuple};
+use tine_runtime::space::{Space, Template, Tuple};
 
 use super::{Exit, interrupt};
 use crate::cli::limits::parse_time;
@@ -103,7 +103,7 @@ impl Call {
     fn get(
         &self,
         takes: bool,
-        get: fn(&Space, Template, Duration) -> space::Result<Option<Tuple>>,
+        get: fn(&Space, Template, Duration) -> tine_runtime::Result<Option<Tuple>>,
     ) -> Result<Exit> {
         let template = fields::template(&self.tag, &self.fields)?;
         let space = self.connect()?;

@@ -17,7 +17,7 @@ use tine_runtime::record::Recorder;
 
 use crate::cli::limits::parse_time;
 use crate::cli::output::Format;
-use crate::cli::{Exit, graph_file};
+use crate::cli::{Exit, graph_file, trace_file};
 use counterexample::Counterexample;
 
 const DEFAULT_SIZE: usize = 5;
@@ -90,9 +90,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     let mut plan = plan(&args, is_live)?;
     plan.recorder = match &args.record {
         Some(_) if trace_on_stdout => Some(Recorder::builder().to_writer(io::stdout())),
-        Some(path) => Some(
-            Recorder::create(path).with_context(|| format!("cannot write {}", path.display()))?,
-        ),
+        Some(path) => Some(trace_file::create(Recorder::builder(), path)?),
         None => None,
     };
     let dinner = Dinner::start(plan.clone())?;
@@ -111,7 +109,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     };
     let text = match args.format {
         Format::Text => summary::text(&plan, &view),
-        Format::Json => format!("{:#}\n", summary::json(&plan, &view)),
+        Format::Json => format!("{}\n", summary::json(&plan, &view)),
     };
     match trace_on_stdout {
         true => io::stderr().write_all(text.as_bytes())?,

@@ -1,5 +1,7 @@
 //! The area under a curve, by the midpoint rule, farmed out to workers.
 
+pub(crate) mod svg;
+
 use std::f64::consts::PI;
 use std::thread;
 use std::time::Duration;

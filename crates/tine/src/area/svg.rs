@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::compute::Area;
+use super::Area;
 
 const WIDTH: f64 = 800.0;
 const MARGIN: f64 = 40.0;

@@ -1,10 +1,6 @@
 //! `tine demo area`: a supervisor and workers find the area under a curve.
 
-pub(crate) mod compute;
-pub(crate) mod svg;
-
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,10 +8,12 @@ use anyhow::{Context, Result};
 use clap::value_parser;
 use tine_runtime::space::{Recording, Space};
 
+use crate::area::{Area, AreaJob, Curve, Plan, compute, svg};
 use crate::cli::limits::parse_time;
+use crate::cli::output::Format;
 use crate::cli::space::connect::SpaceArgs;
 use crate::cli::{Exit, farm};
-use compute::{Area, AreaJob, Curve, Plan};
+use crate::save;
 
 const JOB: &str = "demo-area";
 /// Each factor of 100 below this would take ten times as many rectangles.
@@ -52,8 +50,8 @@ pub(super) struct Args {
     #[arg(long, value_name = "TRACE")]
     record: Option<PathBuf>,
     /// The form of the summary
-    #[arg(long, default_value = "text", value_parser = ["text", "json"])]
-    format: String,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
     #[command(flatten)]
     space: SpaceArgs,
 }
@@ -70,7 +68,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         tolerance: args.adaptive.then_some(args.tolerance),
         pause: args.pause,
     };
-    let is_remote = args.space.url.is_some();
+    let is_remote = args.space.url().is_some();
     let space = if is_remote { args.space.connect()? } else { Space::new() };
     // On a server each worker has a session of its own, as it would on a machine of its own.
     let handle =
@@ -79,20 +77,17 @@ pub(super) fn run(args: Args) -> Result<Exit> {
 
     let job = AreaJob::new(&space, JOB);
     let recording = farm::record(&job, args.record.as_ref())?;
-    let area = compute::compute(plan, &job, JOB, &workers, &|_| ())?;
+    let area = compute(plan, &job, JOB, &workers, &|_| ())?;
     recording.map(Recording::finish).transpose()?;
     if let Some(path) = &args.svg {
-        let draw = |file| {
-            let mut file = BufWriter::new(file);
-            svg::write(&area, &mut file).and_then(|()| file.flush())
-        };
-        File::create(path)
-            .and_then(draw)
+        let mut picture = Vec::new();
+        svg::write(&area, &mut picture)?;
+        save::write_atomically(path, &picture)
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
 
     let mut out = io::stdout().lock();
-    if args.format == "json" {
+    if args.format == Format::Json {
         writeln!(out, "{}", json(&area))?;
     } else {
         summarise(&area, args.record.as_ref(), &mut out)?;

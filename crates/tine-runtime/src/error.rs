@@ -1,14 +1,14 @@
-//! What can go wrong in a space or a farm.
+//! What can go wrong in a space, a farm or an allocator on a server.
 
-/// The result of an operation on a space or a farm.
+/// The result of an operation of this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why an operation on a space or a farm failed. Unless it says otherwise, nothing was changed.
+/// Why an operation failed. Unless it says otherwise, nothing was changed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The call would have to wait, and its handle has been [closed](super::Space::close).
-    #[error("the space was closed")]
+    /// The call would have to wait, and its handle has been [closed](crate::space::Space::close).
+    #[error("this handle on the space has been closed")]
     Closed,
     /// The lease expired, and the tuple has been offered again.
     #[error("the lease expired, and its tuple has been offered again")]
