@@ -1,10 +1,12 @@
 //! The choice of engines.
 
+use serde::{Deserialize, Serialize};
 use tine_check::{Engines, Settings};
 use tine_lts::Budget;
 
 /// Which engines may search. All give the same verdicts and counts, but not equally soon.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Engine {
     /// Races them all, once a model has proved too large for a short breadth-first search.

@@ -2,8 +2,11 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// Which endless runs a liveness assert must be true of. A safety assert does not depend on it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Fairness {
     /// Every run.
@@ -23,6 +26,16 @@ impl Fairness {
     /// From the one that assumes least.
     pub const ALL: &[Fairness] =
         &[Self::None, Self::Weak, Self::Strong, Self::Probabilistic, Self::Choice];
+
+    pub(crate) fn of(mode: tine_logic::Fairness) -> Fairness {
+        match mode {
+            tine_logic::Fairness::None => Self::None,
+            tine_logic::Fairness::Weak => Self::Weak,
+            tine_logic::Fairness::Strong => Self::Strong,
+            tine_logic::Fairness::Probabilistic => Self::Probabilistic,
+            tine_logic::Fairness::Choice => Self::Choice,
+        }
+    }
 
     pub(crate) fn mode(self) -> tine_logic::Fairness {
         match self {

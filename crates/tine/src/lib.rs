@@ -30,6 +30,7 @@ mod limits;
 mod model;
 mod render;
 mod report;
+mod script;
 mod source;
 
 #[cfg(feature = "cli")]
@@ -55,10 +56,14 @@ mod workbench;
 #[doc(hidden)]
 pub mod cli;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/checking.md")]
+struct CheckingPage;
+
 pub use check::Check;
 pub use conform::{Conform, Conformance};
 pub use engine::Engine;
 pub use fairness::Fairness;
 pub use limits::Limits;
 pub use model::Model;
-pub use report::{Diagnostic, Finding, Kind, Report, Severity, Verdict};
+pub use report::{Diagnostic, PropertyKind, PropertyResult, Report, Severity, Verdict};

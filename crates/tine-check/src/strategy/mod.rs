@@ -57,7 +57,7 @@ impl<'a> Settings<'a> {
     }
 
     /// For a caller that wants verdicts, and will show no run.
-    pub(crate) fn with_any_run(self) -> Self {
+    pub fn with_any_run(self) -> Self {
         Settings { patience: 0, ..self }
     }
 

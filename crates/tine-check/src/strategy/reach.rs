@@ -185,12 +185,10 @@ impl Board<'_> {
         lock(&self.outcomes)[goal].is_none()
     }
 
-    /// The first answer stands, unless the breadth-first search has a shorter run.
     fn post(&self, goal: usize, outcome: Outcome<Run>) {
         let mut outcomes = lock(&self.outcomes);
-        let is_better = outcome.engine == Engine::Explicit && !outcome.verdict.holds();
         let was_open = outcomes[goal].is_none();
-        if was_open || is_better {
+        if outcomes[goal].as_ref().is_none_or(|earlier| supersedes(&outcome, earlier)) {
             outcomes[goal] = Some(outcome);
         }
         if was_open && outcomes.iter().rev().all(Option::is_some) {
@@ -213,6 +211,13 @@ impl Board<'_> {
         let outcomes = lock(&self.outcomes);
         sought.open.iter_mut().zip(&*outcomes).for_each(|(open, known)| *open &= known.is_none());
     }
+}
+
+/// The first answer stands, unless the breadth-first search has a shorter run. But a run is
+/// replayed before it is believed, so it outweighs any proof.
+fn supersedes(later: &Outcome<Run>, earlier: &Outcome<Run>) -> bool {
+    later.verdict.evidence().is_some()
+        && (later.engine == Engine::Explicit || earlier.verdict.evidence().is_none())
 }
 
 /// The handicap of an engine that mostly wins early if it wins at all.
@@ -256,4 +261,19 @@ fn hunt<'a>(shared: &'a Shared, goals: &'a [Goal], board: &'a Board) -> Entrant<
             Turn::Again { handicap: 1 + fading(hunt.meter.spent()) }
         })
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_outweighs_a_proof_whichever_comes_first() {
+        let by = |engine, verdict| Outcome { engine, ..Outcome::explicit(verdict, 1) };
+        let run = |engine| by(engine, Verdict::Violated(Run { steps: vec![], shortest: false }));
+        assert!(supersedes(&run(Engine::Hunt), &by(Engine::Reduced, Verdict::Holds)));
+        assert!(!supersedes(&by(Engine::Explicit, Verdict::Holds), &run(Engine::Hunt)));
+        assert!(!supersedes(&run(Engine::Hunt), &run(Engine::Explicit)));
+        assert!(supersedes(&run(Engine::Explicit), &run(Engine::Hunt)));
+    }
 }

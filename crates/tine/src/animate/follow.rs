@@ -12,7 +12,8 @@ use std::rc::Rc;
 use itertools::Itertools;
 use tine_lts::{Budget, Limit, Network, Part, RuleId, StateId, Step};
 
-use super::{Script, Status, step_name};
+use super::step_name;
+use crate::script::{Promise, Script};
 
 /// Once some run has all the labels, this many more states are tried for one that ends as promised.
 const PATIENCE: usize = 100_000;
@@ -40,7 +41,7 @@ struct Sets<'a> {
 }
 
 /// A label stands for a step that has it, or had it before it was hidden; `tau` for any hidden step.
-/// Hidden steps may be left out. The search goes on from the furthest label reached, so a run that
+/// Hidden and unrecorded steps may be left out. The search goes on from the furthest label reached, so a run that
 /// needs no second thoughts is found at once.
 pub(crate) fn follow(
     network: &Network,
@@ -55,6 +56,9 @@ pub(crate) fn follow(
     let roster = network.roster();
     let names = hidden.iter().map(|&rule| step_name(network, &roster, rule)).collect_vec();
     by_label.extend(names.iter().map(String::as_str).zip(hidden.iter().copied()).into_group_map());
+    let is_unrecorded = |rule| script.unrecorded.binary_search(&network.rule(rule).label).is_ok();
+    let silent = network.rule_ids().filter(|&rule| is_hidden(rule) || is_unrecorded(rule));
+    let silent = silent.collect_vec();
     let has_priority = network.has_priority();
 
     let mut sets = Sets { network, members: Vec::new(), numbers: HashMap::new() };
@@ -90,7 +94,7 @@ pub(crate) fn follow(
         let enabled = has_priority.then(|| network.enabled(&example));
         let named =
             labels.get(matched).and_then(|label| by_label.get(&**label)).into_iter().flatten();
-        let moves = named.map(|&rule| (rule, 1)).chain(hidden.iter().map(|&rule| (rule, 0)));
+        let moves = named.map(|&rule| (rule, 1)).chain(silent.iter().map(|&rule| (rule, 0)));
         for (rule, gain) in
             moves.filter(|(rule, _)| enabled.as_ref().is_none_or(|all| all.contains(rule)))
         {
@@ -103,7 +107,7 @@ pub(crate) fn follow(
                 }
             }
         }
-        if visits.len() > MOST_GUESSES + (10 + hidden.len()) * labels.len() {
+        if visits.len() > MOST_GUESSES + (10 + silent.len()) * labels.len() {
             if visits[best].matched == labels.len() {
                 break;
             }
@@ -126,11 +130,11 @@ pub(crate) fn follow(
     Ok(Followed { run: steps.into_iter().map(|(step, _)| step).collect(), places })
 }
 
-fn ends_as(network: &Network, state: &[StateId], promised: Option<Status>) -> bool {
+fn ends_as(network: &Network, state: &[StateId], promised: Option<Promise>) -> bool {
     let failed = state.contains(&StateId::ERROR);
     match promised {
-        Some(Status::Deadlock) => !failed && network.is_deadlock(state),
-        Some(Status::Failed) => failed,
+        Some(Promise::Deadlock) => !failed && network.is_deadlock(state),
+        Some(Promise::Error) => failed,
         _ => true,
     }
 }

@@ -4,7 +4,6 @@
 
 mod follow;
 mod replay;
-mod script;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -17,9 +16,9 @@ use tine_logic::Fluent;
 use tine_lts::{ActionId, Label, Member, Network, ProcessId, Roster, RuleId, StateId, Step};
 
 use crate::render::listed;
+pub(crate) use crate::script::Script;
 pub(crate) use follow::follow;
 pub(crate) use replay::Replay;
-pub(crate) use script::Script;
 
 /// How many steps outside a menu may happen by themselves in a row.
 const MOST_AUTOMATIC: usize = 100;

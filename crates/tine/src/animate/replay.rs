@@ -7,8 +7,9 @@ use tine_compile::Target;
 use tine_logic::Fluent;
 use tine_lts::{Budget, Limit, Network, Step};
 
-use super::{Animator, Script, Status, follow};
-use crate::{Finding, Kind};
+use super::{Animator, follow};
+use crate::report::{Finding, PropertyKind};
+use crate::script::{Promise, Script};
 
 /// A run of a network, as far as it is one.
 pub(crate) struct Replay {
@@ -38,7 +39,9 @@ impl Replay {
         budget: Budget,
     ) -> Result<Replay, Limit> {
         let network = match (finding.kind, &finding.property) {
-            (Kind::Deadlock | Kind::Error, None) => target.finished(budget)?.into_owned(),
+            (PropertyKind::Deadlock | PropertyKind::Error, None) => {
+                target.finished(budget)?.into_owned()
+            }
             _ => target.network.clone(),
         };
         let title = format!("{}: {name}", target.name);
@@ -55,9 +58,9 @@ impl Replay {
             return Ok(Replay { network, title, steps, cycle: repeats, fault: None });
         }
         // It searched on past another property's failure, so only the labels carry over.
-        let ending = (finding.kind == Kind::Error).then_some(Status::Failed);
+        let ending = (finding.kind == PropertyKind::Error).then_some(Promise::Error);
         let script =
-            Script { labels: [trace, cycle].concat(), cycle: repeats, ending, lines: Vec::new() };
+            Script { labels: [trace, cycle].concat(), cycle: repeats, ending, ..Script::default() };
         Replay::of_script(network, title, &script, budget)
     }
 

@@ -4,9 +4,9 @@
 use itertools::Itertools;
 use tine_syntax::{Code, Span, Spanned};
 
-use super::Check;
 use super::questions::{covers, names_process};
-use crate::report::{Diagnostic, Finding, Kind, Report, Verdict};
+use super::{Check, Request};
+use crate::report::{Diagnostic, Finding, PropertyKind, Report, Verdict};
 use crate::{Fairness, Model};
 
 const BAD_EXPECTATION: Code = Code("bad-expectation");
@@ -53,10 +53,10 @@ impl Expectation {
         Ok(Expectation { span, target, property: property.to_owned(), modes, verdict })
     }
 
-    fn kind(&self) -> Option<Kind> {
+    fn kind(&self) -> Option<PropertyKind> {
         match &*self.property {
-            "deadlock" => Some(Kind::Deadlock),
-            "error" => Some(Kind::Error),
+            "deadlock" => Some(PropertyKind::Deadlock),
+            "error" => Some(PropertyKind::Error),
             _ => None,
         }
     }
@@ -69,13 +69,13 @@ impl Expectation {
             }
             (None, None) => false,
         };
-        is_named && finding.fairness().is_none_or(|mode| self.modes.contains(&mode))
+        is_named && finding.fairness.is_none_or(|mode| self.modes.contains(&mode))
     }
 }
 
 /// Checks what the model's comments expect, and nothing else. Each result has its expectation.
 pub(super) fn run(check: &Check, model: &Model) -> Report {
-    let mut report = Report::default();
+    let mut report = Report::empty();
     let mut expectations = Vec::new();
     let tokens = tine_syntax::parse(&model.source.text).root().descendants_with_tokens();
     for comment in tokens
@@ -95,7 +95,7 @@ pub(super) fn run(check: &Check, model: &Model) -> Report {
     }
     if expectations.is_empty() && !report.has_errors() {
         let none = Diagnostic::usage(Some(model.name()), "it expects nothing");
-        report.diagnose([Diagnostic { help: Some(FORM.to_owned()), ..none }]);
+        report.diagnose([none.with_help(FORM.to_owned())]);
     }
 
     // Expectations of one target share its searches.
@@ -103,16 +103,16 @@ pub(super) fn run(check: &Check, model: &Model) -> Report {
     for key in expectations.iter().map(group).unique() {
         let members: Vec<_> = expectations.iter().filter(|each| group(each) == key).collect();
         let named = members.iter().filter(|each| each.kind().is_none());
-        let inquiry = Check {
-            targets: key.0.map_or_else(|| check.targets.clone(), |target| vec![target]),
+        let request = Request {
+            targets: key.0.map_or_else(|| check.request.targets.clone(), |target| vec![target]),
             kinds: members.iter().filter_map(|each| each.kind()).collect(),
             properties: named.map(|each| each.property.clone()).unique().collect(),
             witnesses: Vec::new(),
             fairness: members.iter().flat_map(|each| &each.modes).copied().collect(),
             expect: false,
-            ..check.clone()
+            ..check.request.clone()
         };
-        let found = inquiry.run(model);
+        let found = Check { request, limits: check.limits.clone() }.run(model);
         for expectation in members {
             let about = found.results.iter().filter(|finding| expectation.is_about(finding));
             let before = report.results.len();

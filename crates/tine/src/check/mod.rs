@@ -2,32 +2,48 @@
 
 mod asserts;
 mod expect;
+mod fitting;
+mod idle;
+mod omissions;
 mod questions;
 mod target;
+#[cfg(feature = "cli")]
 mod tasks;
 mod unused;
 
-use crate::report::{Kind, Note, Report};
+use serde::{Deserialize, Serialize};
+
+use crate::report::{PropertyKind, Report};
 use crate::{Engine, Fairness, Limits, Model};
 use asserts::Asserts;
+pub(crate) use fitting::{Fit, Fitting};
+use omissions::property_processes;
 use questions::{Part, Questions};
 use target::Examiner;
+#[cfg(feature = "cli")]
 pub(crate) use tasks::{Plan, Task};
 
 /// What to check. With nothing set: every property of each composite that no other uses.
 ///
 /// ```
-/// use tine::{Check, Kind, Model, Verdict};
+/// use tine::{Check, PropertyKind, Model, Verdict};
 ///
 /// let model = Model::new("door.lts", "DOOR = (open -> close -> DOOR | jam -> STOP).");
-/// let report = Check::new().only(Kind::Deadlock).run(&model);
+/// let report = Check::new().only(PropertyKind::Deadlock).run(&model);
 /// assert_eq!(report.verdict(), Verdict::Violated);
-/// assert_eq!(report.results()[0].trace().unwrap(), ["jam"]);
+/// assert_eq!(report.results().find_map(|result| result.trace()).unwrap(), ["jam"]);
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Check {
+    request: Request,
+    limits: Limits,
+}
+
+/// What is asked, apart from the limits. It travels to workers as it is.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Request {
     targets: Vec<String>,
-    kinds: Vec<Kind>,
+    kinds: Vec<PropertyKind>,
     properties: Vec<String>,
     witnesses: Vec<String>,
     fairness: Vec<Fairness>,
@@ -37,7 +53,6 @@ pub struct Check {
     /// Check what the model's comments expect, in place of the kinds and properties above.
     expect: bool,
     part: Option<Part>,
-    limits: Limits,
 }
 
 impl Check {
@@ -47,77 +62,83 @@ impl Check {
 
     /// Adds a composite or process to check, such as `DINERS` or `DINERS(8)`.
     pub fn target(mut self, name: impl Into<String>) -> Check {
-        self.targets.push(name.into());
+        self.request.targets.push(name.into());
         self
     }
 
-    /// Adds a kind of property to check. Naming [`Kind::Progress`] also turns on the default
+    /// Adds a kind of property to check. Naming [`PropertyKind::Progress`] also turns on the default
     /// progress property of a model that declares none.
-    pub fn only(mut self, kind: Kind) -> Check {
-        self.kinds.push(kind);
+    pub fn only(mut self, kind: PropertyKind) -> Check {
+        self.request.kinds.push(kind);
         self
     }
 
-    /// Adds an assert, progress property or `property` process to check, and leaves out the rest.
+    /// Adds an assert, progress property or `property` process to check. The rest is left out, but
+    /// for each kind given to [`only`](Self::only) of which no property is named.
     pub fn property(mut self, name: impl Into<String>) -> Check {
-        self.properties.push(name.into());
+        self.request.properties.push(name.into());
         self
     }
 
     /// Asks for a run that satisfies an assert, and leaves out all that is not asked for.
     pub fn witness(mut self, assert: impl Into<String>) -> Check {
-        self.witnesses.push(assert.into());
+        self.request.witnesses.push(assert.into());
         self
     }
 
     /// Adds a kind of fairness to judge liveness asserts under. The default is [`Fairness::Choice`].
     ///
     /// ```
-    /// use tine::{Check, Fairness, Kind, Model, Verdict};
+    /// use tine::{Check, Fairness, PropertyKind, Model, Verdict};
     ///
     /// let text = "A = (a -> A). B = (b -> B). ||SYS = (A || B). assert BOTH = []<>b";
-    /// let check = Check::new().only(Kind::Assert).fairness(Fairness::None).fairness(Fairness::Weak);
+    /// let check = Check::new().only(PropertyKind::Assert).fairness(Fairness::None).fairness(Fairness::Weak);
     /// let report = check.run(&Model::new("clocks.lts", text));
-    /// let verdicts: Vec<_> = report.results().iter().map(|result| result.verdict()).collect();
+    /// let verdicts: Vec<_> = report.results().map(|result| result.verdict()).collect();
     /// assert_eq!(verdicts, [Verdict::Violated, Verdict::Holds]);
     /// ```
     pub fn fairness(mut self, fairness: Fairness) -> Check {
-        self.fairness.push(fairness);
+        self.request.fairness.push(fairness);
         self
     }
 
     /// Adds actions that fairness never forces, such as `phil[1..3].sitdown`.
     pub fn optional(mut self, label: impl Into<String>) -> Check {
-        self.optional.push(label.into());
+        self.request.optional.push(label.into());
         self
     }
 
-    pub fn engine(self, engine: Engine) -> Check {
-        Check { engine, ..self }
+    pub fn engine(mut self, engine: Engine) -> Check {
+        self.request.engine = engine;
+        self
     }
 
     /// Whether partial-order reduction may be used, as it is by default.
-    pub fn reduce(self, reduce: bool) -> Check {
-        Check { unreduced: !reduce, ..self }
+    pub fn partial_order_reduction(mut self, allowed: bool) -> Check {
+        self.request.unreduced = !allowed;
+        self
     }
 
     pub fn limits(self, limits: Limits) -> Check {
         Check { limits, ..self }
     }
 
-    pub(crate) fn expect(self, expect: bool) -> Check {
-        Check { expect, ..self }
+    #[cfg(feature = "cli")]
+    pub(crate) fn expect(mut self, expect: bool) -> Check {
+        self.request.expect = expect;
+        self
     }
 
     pub fn run(&self, model: &Model) -> Report {
-        if self.expect {
+        let request = &self.request;
+        if request.expect {
             return expect::run(self, model);
         }
         let watchdog = self.limits.start();
         let compiled = model.compile();
-        let mut report = Report::default();
+        let mut report = Report::empty();
         report.diagnose(model.locate(compiled.diagnostics()));
-        let selection = match compiled.select(&self.targets) {
+        let selection = match compiled.select(&request.targets) {
             Ok(selection) => selection,
             Err(failure) => {
                 let usage = |limit: tine_lts::Limit| {
@@ -127,21 +148,19 @@ impl Check {
                 return report;
             }
         };
-        let questions = Questions::new(self, &compiled).within(self.part);
-        let settings = self.engine.settings(watchdog.budget()).with_reduction(!self.unreduced);
-        let asserts = Asserts::new((model, &compiled), (self, &questions), settings, &mut report);
+        let questions = Questions::new(request, &compiled).within(request.part);
+        let settings = request.engine.settings(watchdog.budget());
+        let settings = settings.with_reduction(!request.unreduced);
+        let fitting = Fitting::new(&compiled, &selection.targets, settings.budget);
+        let asserts =
+            Asserts::new((model, &compiled), (request, &questions), fitting, settings, &mut report);
         let mut examiner = Examiner::new(model, &compiled, &questions, asserts, settings, report);
         selection.targets.iter().for_each(|target| examiner.examine(target));
         let mut report = examiner.finish();
 
-        let mut note = |message| {
-            report.notes.push(Note { file: model.name().to_owned(), target: None, message })
-        };
-        if !selection.left_out.is_empty() {
-            note(format!(
-                "checked only within other composites: {}; --target checks one alone",
-                selection.left_out.join(", ")
-            ));
+        omissions::tell((model, &compiled), &selection, &questions, &mut report);
+        if request.part.is_none() {
+            report.insist_on_a_result(model.name());
         }
         report.put_in_order(&selection.targets);
         report

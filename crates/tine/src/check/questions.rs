@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 use tine_logic::Progress;
 
-use super::Check;
+use super::Request;
 use crate::explain::definition;
-use crate::report::Kind;
+use crate::report::PropertyKind;
+use crate::script::dotted;
 
 /// The name of the progress property that a model has if it declares none.
 pub(super) const DEFAULT_PROGRESS: &str = "default";
@@ -27,63 +28,68 @@ pub(super) struct Questions<'a> {
     pub progress: Vec<Option<&'a Progress>>,
     /// As they were asked for, with any arguments.
     pub asserts: Vec<&'a str>,
+    pub asserts_are_named: bool,
     pub witnesses: Vec<&'a str>,
     /// The names asked for that are no assert or progress property. Only a target can tell whether
     /// they are `property` processes.
     pub unmatched: Vec<&'a str>,
-    /// Empty if all properties are wanted.
-    names: &'a [String],
+    /// The `property` processes that are asked for. Empty if all errors are, or none.
+    pub processes: Vec<&'a str>,
 }
 
 impl<'a> Questions<'a> {
-    pub fn new(check: &'a Check, model: &'a tine_compile::Model) -> Self {
-        let names = &check.properties[..];
-        let only_witnesses = names.is_empty() && !check.witnesses.is_empty();
-        let wants = |kind| check.kinds.is_empty() && !only_witnesses || check.kinds.contains(&kind);
-        let is_asked =
-            |name: &str| names.is_empty() || names.iter().any(|asked| covers(asked, name));
-
-        let mut progress = Vec::new();
-        if wants(Kind::Progress) {
-            progress.extend(model.progress().iter().filter(|each| is_asked(&each.name)).map(Some));
-            let by_kind =
-                names.is_empty() && check.kinds.contains(&Kind::Progress) && progress.is_empty();
-            if by_kind || names.iter().any(|name| name == DEFAULT_PROGRESS) {
-                progress.push(None);
+    /// A property that is named is always checked. So is all of a kind that is named, unless some
+    /// property of that kind is.
+    pub fn new(request: &'a Request, model: &'a tine_compile::Model) -> Self {
+        let Request { kinds, properties, witnesses, .. } = request;
+        let is_narrowed = !(kinds.is_empty() && properties.is_empty() && witnesses.is_empty());
+        let (mut asserts, mut progress_names, mut processes) = (Vec::new(), Vec::new(), Vec::new());
+        let mut unmatched = Vec::new();
+        for name in properties {
+            let meant = kinds_of(name, model, kinds);
+            for kind in &meant {
+                match kind {
+                    PropertyKind::Assert => asserts.push(&**name),
+                    PropertyKind::Progress => progress_names.push(&**name),
+                    _ => processes.push(&**name),
+                }
+            }
+            if meant.iter().all(|&kind| kind == PropertyKind::Error) {
+                unmatched.push(&**name);
             }
         }
+        let wants_all =
+            |kind, named: &[&str]| !is_narrowed || kinds.contains(&kind) && named.is_empty();
 
-        let declared =
-            || model.asserts().map(|assert| &*assert.name).filter(|_| wants(Kind::Assert));
-        let asked = || names.iter().map(String::as_str);
-        let asserts: Vec<_> = match names {
-            [] => declared().collect(),
-            _ => {
-                asked().filter(|name| declared().any(|assert| assert == definition(name))).collect()
-            }
+        let all_progress = wants_all(PropertyKind::Progress, &progress_names);
+        let is_asked = |each: &&Progress| {
+            all_progress || progress_names.iter().any(|asked| covers(asked, &each.name))
         };
-
-        let is_progress =
-            |asked: &str| progress.iter().any(|each| covers(asked, progress_name(*each)));
-        let unmatched =
-            asked().filter(|name| !asserts.contains(name) && !is_progress(name)).collect();
-        let may_be_process = |name: &str| {
-            let mut definitions = model.definitions().iter();
-            definitions.any(|each| each.kind.is_target() && each.name == process_of(name))
-        };
+        let mut progress: Vec<_> = model.progress().iter().filter(is_asked).map(Some).collect();
+        if is_narrowed && all_progress && progress.is_empty()
+            || progress_names.contains(&DEFAULT_PROGRESS)
+        {
+            progress.push(None);
+        }
+        let asserts_are_named = !asserts.is_empty();
+        if wants_all(PropertyKind::Assert, &asserts) {
+            asserts.extend(model.asserts().map(|assert| &*assert.name));
+        }
         Questions {
-            deadlock: names.is_empty() && wants(Kind::Deadlock),
-            errors: wants(Kind::Error) && (names.is_empty() || asked().any(may_be_process)),
-            lints: check.kinds.is_empty() && names.is_empty() && !only_witnesses,
+            deadlock: wants_all(PropertyKind::Deadlock, &[]),
+            errors: wants_all(PropertyKind::Error, &[]) || !processes.is_empty(),
+            lints: !is_narrowed,
             progress,
             asserts,
-            witnesses: check.witnesses.iter().map(String::as_str).collect(),
+            asserts_are_named,
+            witnesses: witnesses.iter().map(String::as_str).collect(),
             unmatched,
-            names,
+            processes,
         }
     }
 
     /// Empty if the questions must be answered together.
+    #[cfg(feature = "cli")]
     pub fn parts(&self) -> Vec<Part> {
         if !self.unmatched.is_empty() || !self.witnesses.is_empty() {
             return Vec::new();
@@ -112,10 +118,32 @@ impl<'a> Questions<'a> {
 
     /// Whether the result on a `property` process, or with `None` on other errors, is wanted.
     pub fn wants_error(&self, property: Option<&str>) -> bool {
-        self.names.is_empty()
-            || property
-                .is_some_and(|name| self.names.iter().any(|asked| names_process(asked, name)))
+        let is_named = |name| self.processes.iter().any(|asked| names_process(asked, name));
+        self.errors && (self.processes.is_empty() || property.is_some_and(is_named))
     }
+}
+
+/// The kinds of property that may have this name. Of several, those that are `preferred` win.
+fn kinds_of(
+    name: &str,
+    model: &tine_compile::Model,
+    preferred: &[PropertyKind],
+) -> Vec<PropertyKind> {
+    let is_assert = model.asserts().any(|assert| assert.name == definition(name));
+    let is_progress =
+        name == DEFAULT_PROGRESS || model.progress().iter().any(|each| covers(name, &each.name));
+    let mut definitions = model.definitions().iter();
+    let is_process = definitions.any(|each| each.kind.is_target() && each.name == process_of(name));
+    let all = [
+        (PropertyKind::Assert, is_assert),
+        (PropertyKind::Progress, is_progress),
+        (PropertyKind::Error, is_process),
+    ];
+    let mut kinds: Vec<_> = all.into_iter().filter(|(_, is)| *is).map(|(kind, _)| kind).collect();
+    if kinds.iter().any(|kind| preferred.contains(kind)) {
+        kinds.retain(|kind| preferred.contains(kind));
+    }
+    kinds
 }
 
 pub(super) fn progress_name(property: Option<&Progress>) -> &str {
@@ -124,8 +152,7 @@ pub(super) fn progress_name(property: Option<&Progress>) -> &str {
 
 /// `EATS` covers `EATS.1`, and so does `EATS[1]`.
 pub(super) fn covers(asked: &str, name: &str) -> bool {
-    let dotted = asked.replace('[', ".").replace(']', "");
-    name.strip_prefix(&dotted).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    name.strip_prefix(&dotted(asked)).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 /// A `property` process is asked for by its definition's name, or by that of one instance.

@@ -1,15 +1,19 @@
 //! Answers a check's questions about one target after another.
 
-use tine_check::{Outcome, SafetyQuery, Settings, check_progress, check_safety};
-use tine_compile::{Target, nearest};
-use tine_lts::{Limit, Network};
+use tine_check::{Outcome, SafetyQuery, Settings, check_progress, check_safety, reach};
+use tine_compile::{DefinitionKind, Target, nearest};
+use tine_lts::{Goal, Limit, Network};
+use tine_syntax::Code;
 
 use super::asserts::Asserts;
 use super::questions::{Questions, names_process, progress_name};
 use super::unused::unreachable_actions;
+use super::{idle, property_processes};
 use crate::Model;
 use crate::explain::Explainer;
-use crate::report::{Diagnostic, Finding, Kind, Note, Report, Verdict};
+use crate::report::{Diagnostic, Finding, Note, PropertyKind, Report, Verdict};
+
+const STOPPED_AT_ERROR: Code = Code("stopped-at-error");
 
 pub(super) struct Examiner<'a> {
     model: &'a Model,
@@ -50,6 +54,8 @@ impl<'a> Examiner<'a> {
             self.safety(&target);
         }
         if !self.questions.progress.is_empty() {
+            let warnings = idle::foreign_progress(self.compiled, &self.questions.progress, &target);
+            self.report.diagnose(self.model.locate(&warnings));
             let explainer = Explainer::new(&self.model.source, &target.name, &target.network);
             let outcomes = check_progress(&target.network, &self.questions.progress, self.settings);
             for (&property, outcome) in self.questions.progress.iter().zip(&outcomes) {
@@ -62,10 +68,14 @@ impl<'a> Examiner<'a> {
     fn safety(&mut self, target: &Target) {
         let query =
             SafetyQuery { deadlock: self.questions.deadlock, errors: self.questions.errors };
-        let mut findings = match target.finished(self.settings.budget) {
-            Ok(network) => self.judge_safety(target, &network, query),
+        let finished = match target.finished(self.settings.budget) {
+            Ok(network) => network,
             Err(limit) => return self.give_up_safety(&target.name, &limit),
         };
+        let mut findings = self.judge_safety(target, &finished, query);
+        if query.errors {
+            self.report.diagnose(self.model.locate(&idle::detached_properties(target)));
+        }
         if target.is_reduced() && query.errors {
             // The finished LTS has one ERROR for all, so the properties within are judged before.
             let within = self.judge_safety(
@@ -75,14 +85,51 @@ impl<'a> Examiner<'a> {
             );
             findings.extend(within.into_iter().filter(|finding| finding.property.is_some()));
         }
-        findings
-            .retain(|each| each.kind != Kind::Error || self.questions.wants_error(each.property()));
+        findings.retain(|each| {
+            each.kind != PropertyKind::Error || self.questions.wants_error(each.property())
+        });
+        let all_hold = findings.iter().all(|each| each.verdict == Verdict::Holds);
+        if all_hold && query.deadlock && !self.questions.wants_error(None) {
+            self.tell_if_error_is_reachable(target, &finished);
+        }
         // What a fault cuts off needs no warning of its own.
-        if self.questions.lints && findings.iter().all(|each| each.verdict == Verdict::Holds) {
+        if self.questions.lints && all_hold {
             let warning = unreachable_actions(target, self.settings.budget);
             self.report.diagnose(self.model.locate(&warning));
         }
         self.report.results.append(&mut findings);
+    }
+
+    /// The search for deadlock stops at ERROR, which no result shows unless errors are checked.
+    fn tell_if_error_is_reachable(&mut self, target: &Target, network: &Network) {
+        let fallible = network.component_ids().filter(|&each| network.graph(each).can_fail());
+        let fallible: Vec<_> = fallible.collect();
+        if fallible.is_empty() {
+            return;
+        }
+        let outcomes = reach(network, &[Goal::Error(fallible)], self.settings.with_any_run());
+        match &outcomes[0].verdict {
+            tine_check::Verdict::Holds => {}
+            tine_check::Verdict::Violated(_) => {
+                let message = format!(
+                    "`{}` can reach ERROR, and no deadlock was looked for beyond it",
+                    target.name
+                );
+                let warning = tine_syntax::Diagnostic::warning(
+                    STOPPED_AT_ERROR,
+                    target.span.clone(),
+                    message,
+                );
+                let warning = warning.help("`--only error` shows the way there");
+                self.report.diagnose(self.model.locate([&warning]));
+            }
+            tine_check::Verdict::Unknown(why) => {
+                let message = format!(
+                    "no deadlock was looked for beyond ERROR, which may be reachable: {why}"
+                );
+                self.report.notes.push(Note::new(self.model.name(), Some(&target.name), message));
+            }
+        }
     }
 
     fn judge_safety(&self, target: &Target, network: &Network, query: SafetyQuery) -> Vec<Finding> {
@@ -102,7 +149,7 @@ impl<'a> Examiner<'a> {
     fn give_up(&mut self, target: &str, limit: &Limit) {
         self.give_up_safety(target, limit);
         for &property in &self.questions.progress {
-            self.unknown(target, Kind::Progress, Some(progress_name(property)), limit);
+            self.unknown(target, PropertyKind::Progress, Some(progress_name(property)), limit);
         }
         self.asserts.give_up(target, limit, &mut self.report);
     }
@@ -110,14 +157,17 @@ impl<'a> Examiner<'a> {
     fn give_up_safety(&mut self, target: &str, limit: &Limit) {
         self.saw_all_targets = false;
         if self.questions.deadlock {
-            self.unknown(target, Kind::Deadlock, None, limit);
+            self.unknown(target, PropertyKind::Deadlock, None, limit);
         }
-        if self.questions.errors {
-            self.unknown(target, Kind::Error, None, limit);
+        if self.questions.wants_error(None) {
+            self.unknown(target, PropertyKind::Error, None, limit);
+        }
+        for &process in self.questions.processes.iter().filter(|_| self.questions.errors) {
+            self.unknown(target, PropertyKind::Error, Some(process), limit);
         }
     }
 
-    fn unknown(&mut self, target: &str, kind: Kind, property: Option<&str>, limit: &Limit) {
+    fn unknown(&mut self, target: &str, kind: PropertyKind, property: Option<&str>, limit: &Limit) {
         let (outcome, property) =
             (Outcome::<()>::unknown(limit.clone()), property.map(str::to_owned));
         self.report.results.push(Finding::new(
@@ -133,31 +183,32 @@ impl<'a> Examiner<'a> {
         if self.saw_all_targets {
             self.asserts.finish(&mut self.report);
         }
-        for &asked in self.questions.unmatched.iter().filter(|_| self.saw_all_targets) {
+        for &asked in &self.questions.unmatched {
             let mut answered = self.report.results.iter().filter_map(Finding::property);
-            if !answered.any(|name| names_process(asked, name)) {
-                let known = self.compiled.definitions().iter().map(|each| &*each.name);
-                let message = format!(
-                    "`{asked}` is no assert, progress property or `property` process of what is checked"
-                );
-                let help = nearest(asked, known).map(|name| format!("did you mean `{name}`?"));
-                self.report.diagnose([Diagnostic {
-                    help,
-                    ..Diagnostic::usage(Some(self.model.name()), message)
-                }]);
+            // Its result is unknown if it may be in a target that was not built.
+            let may_exist = !self.saw_all_targets && self.questions.processes.contains(&asked);
+            if !may_exist && !answered.any(|name| names_process(asked, name)) {
+                self.report.diagnose([self.no_such_property(asked)]);
             }
         }
-        if self.report.results.is_empty()
-            && self.report.notes.is_empty()
-            && self.report.verdict() == Verdict::Holds
-        {
-            let message = "the model has no property of the kinds that were asked for".to_owned();
-            self.report.notes.push(Note {
-                file: self.model.name().to_owned(),
-                target: None,
-                message,
-            });
-        }
         self.report
+    }
+
+    fn no_such_property(&self, asked: &str) -> Diagnostic {
+        let message = format!(
+            "`{asked}` is no assert, progress property or `property` process of what is checked"
+        );
+        let kind = asked.to_lowercase();
+        let help = if ["deadlock", "error", "safety", "progress", "assert"].contains(&&*kind) {
+            Some(format!("a kind of property is chosen with `--only {kind}`"))
+        } else {
+            let declared = self.compiled.definitions().iter().filter(|each| {
+                matches!(each.kind, DefinitionKind::Assert | DefinitionKind::Progress)
+            });
+            let known = declared.chain(property_processes(self.compiled)).map(|each| &*each.name);
+            let near = nearest(asked, known.filter(|&name| name != asked));
+            near.map(|name| format!("did you mean `{name}`?"))
+        };
+        Diagnostic::usage(Some(self.model.name()), message).with_help(help)
     }
 }

@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Check;
-use super::questions::{Part, Questions};
-use crate::report::{Kind, Report};
-use crate::{Engine, Fairness, Limits, Model};
+use super::questions::Questions;
+use super::{Check, Request};
+use crate::report::Report;
+use crate::{Limits, Model};
 
 /// Tasks and reports travel in a form that only this version reads.
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const ENGINES: [Engine; 3] = [Engine::Auto, Engine::Explicit, Engine::Symbolic];
 
 /// One property of one model. It carries all that it needs, so a worker reads no file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,16 +22,7 @@ pub(crate) struct Task {
     text: String,
     imports: BTreeMap<String, Result<String, String>>,
     overrides: Vec<(String, String)>,
-    targets: Vec<String>,
-    kinds: Vec<Kind>,
-    properties: Vec<String>,
-    witnesses: Vec<String>,
-    fairness: Vec<String>,
-    optional: Vec<String>,
-    engine: Option<usize>,
-    unreduced: bool,
-    expect: bool,
-    part: Option<Part>,
+    request: Request,
     timeout: Option<Duration>,
 }
 
@@ -58,23 +48,16 @@ impl Plan {
             text: model.source.text.clone(),
             imports: imports.into_inner(),
             overrides: model.overrides.clone(),
-            targets: check.targets.clone(),
-            kinds: check.kinds.clone(),
-            properties: check.properties.clone(),
-            witnesses: check.witnesses.clone(),
-            fairness: check.fairness.iter().map(Fairness::to_string).collect(),
-            optional: check.optional.clone(),
-            engine: ENGINES.iter().position(|&engine| engine == check.engine),
-            unreduced: check.unreduced,
-            expect: check.expect,
-            part: None,
+            request: check.request.clone(),
             timeout: check.limits.time,
         };
-        let targets = compiled.select(&check.targets).map_or(Vec::new(), |chosen| chosen.targets);
-        let parts = Questions::new(check, &compiled).parts();
+        let targets =
+            compiled.select(&check.request.targets).map_or(Vec::new(), |chosen| chosen.targets);
+        let parts = Questions::new(&check.request, &compiled).parts();
         let tasks = match parts.len() {
-            2.. if !check.expect && !targets.is_empty() => {
-                parts.into_iter().map(|part| Task { part: Some(part), ..whole.clone() }).collect()
+            2.. if !check.request.expect && !targets.is_empty() => {
+                let of = |part| Request { part: Some(part), ..check.request.clone() };
+                parts.into_iter().map(|part| Task { request: of(part), ..whole.clone() }).collect()
             }
             _ => vec![whole],
         };
@@ -86,8 +69,9 @@ impl Plan {
         if reports.len() == 1 {
             return reports.remove(0);
         }
-        let mut whole = Report::default();
+        let mut whole = Report::empty();
         reports.into_iter().for_each(|report| whole.append(report));
+        whole.insist_on_a_result(&self.tasks[0].file);
         whole.put_in_order(&self.targets);
         whole
     }
@@ -103,26 +87,17 @@ impl Task {
             ));
         }
         limits.time = limits.time.into_iter().chain(self.timeout).min();
-        let is_asked = |mode: &Fairness| self.fairness.contains(&mode.to_string());
-        let check = Check {
-            fairness: Fairness::ALL.iter().copied().filter(is_asked).collect(),
-            targets: self.targets,
-            kinds: self.kinds,
-            properties: self.properties,
-            witnesses: self.witnesses,
-            optional: self.optional,
-            engine: self.engine.and_then(|at| ENGINES.get(at).copied()).unwrap_or_default(),
-            unreduced: self.unreduced,
-            expect: self.expect,
-            part: self.part,
-            limits,
-        };
-        let (overrides, carried) = (self.overrides, self.imports.into());
-        Ok(check.run(&Model { overrides, carried, ..Model::new(self.file, self.text) }))
+        Ok(self.check(limits))
     }
 
-    /// The report of a task that no worker could do: each of its verdicts is unknown.
+    /// The report of a task that no worker did: each of its verdicts is unknown.
     pub fn abandon(self, reason: String) -> Report {
-        self.run(Limits::refusing(reason)).unwrap_or_default()
+        self.check(Limits::refusing(reason))
+    }
+
+    fn check(self, limits: Limits) -> Report {
+        let (overrides, carried) = (self.overrides, self.imports.into());
+        let model = Model { overrides, carried, ..Model::new(self.file, self.text) };
+        Check { request: self.request, limits }.run(&model)
     }
 }

@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 use super::Exit;
 use super::checking::remote::{DEFAULT_JOB, LEASE};
 use super::checking::{Campaign, Format};
@@ -9,19 +12,20 @@ use super::engine::EngineArg;
 use super::input::Defines;
 use super::limits::LimitArgs;
 use super::space::connect::{DEFAULT_SPACE, SpaceArgs};
-use crate::{Check, Fairness, Kind};
+use crate::{Check, Fairness, PropertyKind};
 
 /// Look for deadlocks and for violations of safety, progress and asserts, and explain them
 #[derive(clap::Args)]
 #[command(after_help = "\
+Exit codes: 0 all hold, 1 a violation, 2 a bad model or bad usage, 3 unknown.
+
 Examples:
   tine check table.lts
   tine check table.lts -D N=5 --target DINERS --only deadlock
   tine check table.lts -D N=2..8
+  tine check table.lts -D N=2,3,10
   tine check submissions/ --timeout 10s --format junit
-  tine check table.lts --fairness all --optional 'phil[1..3].sitdown'
-
-Exit codes: 0 all hold, 1 a violation, 2 a bad model or bad usage, 3 unknown.")]
+  tine check table.lts --fairness all --optional 'phil[1..3].sitdown'")]
 pub(super) struct Args {
     /// FSP models, or folders of them; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
@@ -34,7 +38,7 @@ pub(super) struct Args {
     /// Only these kinds of property. Naming progress turns on the default progress property
     #[arg(long, value_name = "KIND", value_delimiter = ',')]
     only: Vec<Only>,
-    /// Only this assert, progress property or `property` process
+    /// Only this assert, progress property or `property` process, and any other kind that --only names
     #[arg(long = "property", value_name = "NAME")]
     properties: Vec<String>,
     /// Find a run that satisfies this assert
@@ -59,8 +63,8 @@ pub(super) struct Args {
     #[arg(long, value_name = "URL")]
     space: Option<String>,
     /// Which of the server's spaces [default: default]
-    #[arg(long, requires = "space")]
-    name: Option<String>,
+    #[arg(long, value_name = "NAME", requires = "space")]
+    space_name: Option<String>,
     /// The job that the workers serve [default: check]
     #[arg(long, value_name = "NAME", requires = "space")]
     job: Option<String>,
@@ -102,6 +106,13 @@ pub(super) enum Mode {
 }
 
 impl Mode {
+    /// For a command that shows one run, and so cannot take `all`.
+    pub fn single() -> impl TypedValueParser<Value = Mode> {
+        let modes = Mode::value_variants().iter().filter(|mode| !matches!(mode, Mode::All));
+        PossibleValuesParser::new(modes.filter_map(Mode::to_possible_value))
+            .try_map(|name| Mode::from_str(&name, false))
+    }
+
     pub fn fairness(self) -> &'static [Fairness] {
         match self {
             Mode::None => &[Fairness::None],
@@ -115,20 +126,21 @@ impl Mode {
 }
 
 impl Only {
-    fn kinds(self) -> &'static [Kind] {
+    fn kinds(self) -> &'static [PropertyKind] {
         match self {
-            Only::Deadlock => &[Kind::Deadlock],
-            Only::Error => &[Kind::Error],
-            Only::Safety => &[Kind::Deadlock, Kind::Error],
-            Only::Progress => &[Kind::Progress],
-            Only::Assert => &[Kind::Assert],
+            Only::Deadlock => &[PropertyKind::Deadlock],
+            Only::Error => &[PropertyKind::Error],
+            Only::Safety => &[PropertyKind::Deadlock, PropertyKind::Error],
+            Only::Progress => &[PropertyKind::Progress],
+            Only::Assert => &[PropertyKind::Assert],
         }
     }
 }
 
 impl Args {
     fn check(&self) -> Check {
-        let check = Check::new().engine(self.engine.engine()).reduce(!self.no_reduce);
+        let check =
+            Check::new().engine(self.engine.engine()).partial_order_reduction(!self.no_reduce);
         let check = self.targets.iter().fold(check, Check::target);
         let check =
             self.only.iter().flat_map(|only| only.kinds()).copied().fold(check, Check::only);
@@ -141,7 +153,7 @@ impl Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     let connect = |url: &String| {
-        let name = args.name.clone().unwrap_or_else(|| DEFAULT_SPACE.to_owned());
+        let name = args.space_name.clone().unwrap_or_else(|| DEFAULT_SPACE.to_owned());
         SpaceArgs { url: Some(url.clone()), name, lease: LEASE }.connect()
     };
     let space = args.space.as_ref().map(connect).transpose()?;
@@ -150,6 +162,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
         defines: &args.defines,
         check: args.check().expect(args.expect),
         limits: args.limits.limits(),
+        optional: &args.optional,
         format: args.format,
         deny_warnings: args.deny_warnings,
         farm: space.map(|space| (space, args.job.as_deref().unwrap_or(DEFAULT_JOB))),

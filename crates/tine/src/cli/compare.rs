@@ -12,16 +12,16 @@ use super::output::Format;
 use super::{Exit, output};
 use crate::fold::fold;
 use crate::render::{Colour, Page, Tone, listed};
-use crate::{Diagnostic, Verdict, report};
+use crate::report::{self, Answers, Diagnostic, Note, Verdict};
 
 /// Decide whether two targets behave alike, and if not, show a difference
 #[derive(clap::Args)]
 #[command(after_help = "\
+Exit codes: 0 related, 1 not related, 2 a bad model or bad usage, 3 unknown.
+
 Examples:
   tine compare buffer.lts CHAIN QUEUE
-  tine compare buffer.lts 'CHAIN(3)' 'QUEUE(4)' --relation inclusion
-
-Exit codes: 0 related, 1 not related, 2 a bad model or bad usage, 3 unknown.")]
+  tine compare buffer.lts 'CHAIN(3)' 'QUEUE(4)' --relation inclusion")]
 pub(super) struct Args {
     /// An FSP model; `-` is standard input
     file: PathBuf,
@@ -154,13 +154,18 @@ fn text(args: &Args, answer: &Answer) -> String {
             page.line(format!("      {when} {able} can {feat}, and {unable} cannot."));
         }
     }
-    for (name, labels) in [&args.first, &args.second].into_iter().zip(&answer.alone) {
-        if !labels.is_empty() {
-            let labels = listed(labels, 8);
-            page.put(Tone::Strong, "note: ").line(format!("only {name}'s alphabet has {labels}"));
-        }
+    for note in notes(args, answer) {
+        page.put(Tone::Strong, "note: ").line(note);
     }
     page.finish()
+}
+
+fn notes(args: &Args, answer: &Answer) -> Vec<String> {
+    let sides = [&args.first, &args.second].into_iter().zip(&answer.alone);
+    let lopsided = sides.filter(|(_, labels)| !labels.is_empty());
+    lopsided
+        .map(|(name, labels)| format!("only {name}'s alphabet has {}", listed(labels, 8)))
+        .collect()
 }
 
 fn json(args: &Args, answer: anyhow::Result<Answer>) -> String {
@@ -175,28 +180,37 @@ fn json(args: &Args, answer: anyhow::Result<Answer>) -> String {
         let (only, trace, actions) = (sides(args, side)[0], names(&trace), names(&actions));
         serde_json::json!({ "trace": trace, "only": only, "can": can, "actions": actions })
     };
-    let (mut diagnostics, mut reason, mut found) = (Vec::new(), None, None);
+    let (mut reason, mut found) = (None, None);
+    let file = if args.file == *"-" { "<stdin>".into() } else { args.file.display().to_string() };
+    let notes = answer.iter().flat_map(|answer| notes(args, answer));
+    let notes: Vec<_> = notes.map(|message| Note::new(&file, None, message)).collect();
     let verdict = match answer.map(|answer| answer.comparison) {
         Ok(Comparison::Related) => Verdict::Holds,
         Ok(Comparison::Unrelated(why)) => {
             found = why.map(difference);
             Verdict::Violated
         }
-        Err(error) => {
-            match error.downcast() {
-                Ok(Rejected(faults)) => diagnostics = faults,
-                Err(error) if error.is::<Limit>() => reason = Some(error.to_string()),
-                Err(error) => diagnostics.push(Diagnostic::usage(None, error.to_string())),
-            }
+        Err(error) if error.is::<Limit>() => {
+            reason = Some(error.to_string());
             Verdict::Unknown
         }
+        Err(error) => {
+            let diagnostics = match error.downcast() {
+                Ok(Rejected(faults)) => faults,
+                Err(error) => vec![Diagnostic::usage(None, error.to_string())],
+            };
+            return report::to_json(&diagnostics, Answers::<()>::Results(&[]), &[]);
+        }
     };
-    report::to_json(&serde_json::json!({
-        "diagnostics": diagnostics,
-        "targets": [args.first, args.second],
+    let result = serde_json::json!({
+        "file": file,
+        "target": args.first,
+        "other_target": args.second,
+        "kind": "compare",
         "relation": args.relation,
         "verdict": verdict,
         "reason": reason,
         "difference": found,
-    }))
+    });
+    report::to_json(&[], Answers::Results(&[result]), &notes)
 }

@@ -1,28 +1,26 @@
 //! `tine conform`: is this recorded run a run of the model?
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::input::{Defines, Rejected};
-use super::limits::LimitArgs;
+use super::limits::{BoundArgs, interruption};
 use super::output::Format;
-use super::{Exit, output};
+use super::{Exit, output, trace_source};
 use crate::render::Colour;
-use crate::{Conform, Conformance, Diagnostic, Verdict};
+use crate::{Conform, Conformance, Diagnostic, Limits, Verdict};
 
 /// Hold a recorded run to a model
 #[derive(clap::Args)]
 #[command(after_help = "\
+Exit codes: 0 it conforms, 1 rejected or violated, 2 a bad model, trace or usage, 3 unknown.
+
 Examples:
   tine demo dine --algorithm hygienic -n 5 --record run.jsonl
-  tine example hygienic | tine conform - run.jsonl -D N=5
-
-Exit codes: 0 it conforms, 1 rejected or violated, 2 a bad model, trace or usage, 3 unknown.")]
+  tine example hygienic | tine conform - run.jsonl -D N=5")]
 pub(super) struct Args {
     /// An FSP model; `-` is standard input
     file: PathBuf,
-    /// JSON lines, or one label to a line; `-` is standard input
+    /// JSON lines, one label to a line, or a trace as LTSA or `tine check` prints it; `-` is standard input
     trace: PathBuf,
     /// A composite or process [default: the composite that no other uses]
     #[arg(long, value_name = "NAME")]
@@ -39,8 +37,9 @@ pub(super) struct Args {
     /// Pass over these events, which the model need not have
     #[arg(long, value_name = "LABEL")]
     ignore: Vec<String>,
-    /// Monitor only this assert [default: every safety assert]
-    #[arg(long = "assert", value_name = "NAME")]
+    /// Of the asserts, monitor only this one; `property` processes always watch [default: every
+    /// safety assert]
+    #[arg(long = "property", value_name = "NAME")]
     asserts: Vec<String>,
     /// Monitor no assert
     #[arg(long, conflicts_with = "asserts")]
@@ -54,11 +53,13 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value_t = Conform::MOST_STATES, help_heading = "Limits")]
     max_states: usize,
     #[command(flatten)]
-    limits: LimitArgs,
+    limits: BoundArgs,
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
-    let conformance = judge(&args).unwrap_or_else(|Rejected(errors)| Conformance::failed(errors));
+    let limits = args.limits.limits().cancel_on(interruption()?);
+    let conformance =
+        judge(&args, &limits).unwrap_or_else(|Rejected(errors)| Conformance::failed(errors));
     match args.format {
         Format::Text => {
             output::warn(conformance.diagnostics());
@@ -74,14 +75,14 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     })
 }
 
-fn judge(args: &Args) -> Result<Conformance, Rejected> {
+fn judge(args: &Args, limits: &Limits) -> Result<Conformance, Rejected> {
     let misuse =
         |file: Option<&str>, message: String| Rejected(vec![Diagnostic::usage(file, message)]);
     if args.file == *"-" && args.trace == *"-" {
         return Err(misuse(None, "the model and the trace cannot both be standard input".into()));
     }
     let mut conform = Conform::new().accept_prefix(args.prefix).max_states(args.max_states);
-    conform = args.target.iter().fold(conform.limits(args.limits.limits()), Conform::target);
+    conform = args.target.iter().fold(conform.limits(limits.clone()), Conform::target);
     conform = args.observed.iter().fold(conform, Conform::observed);
     conform = args.unobserved.iter().fold(conform, Conform::unobserved);
     conform = args.ignore.iter().fold(conform, Conform::ignore);
@@ -91,12 +92,7 @@ fn judge(args: &Args) -> Result<Conformance, Rejected> {
     conform.trace_name =
         if args.trace == *"-" { "<stdin>".into() } else { args.trace.display().to_string() };
     let model = args.defines.open(&args.file)?;
-    let trace = open_trace(&args.trace)
+    let trace = trace_source::open(&args.trace, limits)
         .map_err(|error| misuse(Some(&conform.trace_name), format!("cannot read it: {error}")))?;
     Ok(conform.run(&model, trace))
-}
-
-/// `-` is standard input.
-pub(super) fn open_trace(path: &Path) -> io::Result<Box<dyn Read>> {
-    Ok(if path == "-" { Box::new(io::stdin().lock()) } else { Box::new(File::open(path)?) })
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
+use super::checking::subjects;
 use super::input::Rejected;
 use super::{Exit, output};
 use crate::save::write_atomically;
@@ -14,13 +15,13 @@ use crate::{Diagnostic, Model, source};
 /// Lay models out in the standard way, changing nothing but spaces and line breaks
 #[derive(clap::Args)]
 #[command(after_help = "\
+Exit codes: 0 done, 1 with --check a file would change, 2 a file could not be formatted.
+
 Examples:
   tine fmt table.lts
-  tine fmt --check *.lts
-
-Exit codes: 0 done, 1 with --check a file would change, 2 a file could not be formatted.")]
+  tine fmt --check models/")]
 pub(super) struct Args {
-    /// FSP models, which are rewritten; `-` formats standard input to standard output
+    /// FSP models, or folders of them, which are rewritten; `-` formats standard input to standard output
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Write nothing, and list the files that would change
@@ -30,7 +31,15 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     let mut exit = Exit::Success;
-    for path in &args.files {
+    for file in subjects::files(&args.files) {
+        let path = &match file {
+            Ok(path) => path,
+            Err(fault) => {
+                output::warn(&[*fault]);
+                exit = Exit::BadInput;
+                continue;
+            }
+        };
         let is_piped = path == Path::new("-");
         let name = if is_piped { "<stdin>".to_owned() } else { path.display().to_string() };
         let refuse = |what: &str, error: io::Error| {

@@ -19,6 +19,14 @@ pub(super) struct LimitArgs {
     /// How many threads to search with [default: all cores]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    bounds: BoundArgs,
+}
+
+/// For a command that searches on one thread.
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Limits")]
+pub(super) struct BoundArgs {
     /// Give up, with "unknown", before using more memory, such as 4GB [default: most of what is free]
     #[arg(long, value_name = "SIZE")]
     max_memory: Option<ByteSize>,
@@ -38,10 +46,13 @@ pub(super) fn parse_time(text: &str) -> Result<Duration, String> {
 impl LimitArgs {
     /// The limits, with nothing yet that cancels.
     pub fn limits(&self) -> Limits {
+        self.threads.into_iter().map(NonZeroUsize::get).fold(self.bounds.limits(), Limits::threads)
+    }
+}
+
+impl BoundArgs {
+    pub fn limits(&self) -> Limits {
         let mut limits = Limits::new();
-        if let Some(threads) = self.threads {
-            limits = limits.threads(threads.get());
-        }
         if let Some(size) = self.max_memory {
             limits = limits.max_memory(size.as_u64());
         }

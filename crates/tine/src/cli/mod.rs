@@ -28,6 +28,7 @@ mod subject;
 #[cfg(test)]
 mod tests;
 mod trace_file;
+mod trace_source;
 mod ui;
 mod worker;
 
@@ -122,7 +123,7 @@ fn misused(error: clap::Error) -> ! {
         let text = error.to_string();
         let message = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
         let report =
-            Report { diagnostics: vec![Diagnostic::usage(None, message)], ..Report::default() };
+            Report { diagnostics: vec![Diagnostic::usage(None, message)], ..Report::empty() };
         let _ = output::print_data(&report.to_json());
     }
     error.exit()

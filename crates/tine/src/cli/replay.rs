@@ -1,17 +1,20 @@
 //! The run that `run` and `draw` are given: a counterexample, or a trace in a file.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use tine_compile::Target;
-use tine_lts::{Budget, Network};
+use tine_lts::Budget;
 
 use super::check::Mode;
 use super::input::{Loaded, Rejected};
 use super::subject::Subject;
 use crate::animate::{Replay, Script};
-use crate::{Check, Finding, Kind, Limits, Verdict, source};
+use crate::conform::recording;
+use crate::report::Finding;
+use crate::{Check, Limits, PropertyKind, Verdict, source};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -22,11 +25,11 @@ pub(super) struct ReplayArgs {
     /// A run that satisfies this assert
     #[arg(long, value_name = "NAME", group = "given")]
     witness: Option<String>,
-    /// A file of labels, or a trace as LTSA or `tine check` prints it; `-` is standard input
+    /// A recorded run, a file of labels, or a trace as LTSA or `tine check` prints it; `-` is standard input
     #[arg(long, value_name = "FILE", group = "given")]
     trace: Option<PathBuf>,
     /// The fairness that the assert is judged under, as for `check` [default: choice]
-    #[arg(long, value_name = "MODE", requires = "given", conflicts_with = "trace")]
+    #[arg(long, value_name = "MODE", value_parser = Mode::single(), requires = "given", conflicts_with = "trace")]
     fairness: Option<Mode>,
     /// Actions that fairness never forces, as for `check`
     #[arg(long, value_name = "LABEL", requires = "given", conflicts_with = "trace")]
@@ -66,7 +69,7 @@ impl ReplayArgs {
         }
         let network = target.network.clone();
         let script = match &self.trace {
-            Some(path) => read_script(path, &network, &target.name)?,
+            Some(path) => read_script(path, loaded, target)?,
             None => Script::default(),
         };
         Ok(Ok(Replay::of_script(network, target.name.clone(), &script, budget)?))
@@ -84,9 +87,9 @@ impl ReplayArgs {
         let check = self.optional.iter().fold(modes.fold(check, Check::fairness), Check::optional);
         let check = match name {
             _ if self.witness.is_some() => check.witness(name),
-            "deadlock" => check.only(Kind::Deadlock),
-            "error" | "ERROR" => check.only(Kind::Error),
-            "progress" => check.only(Kind::Progress),
+            "deadlock" => check.only(PropertyKind::Deadlock),
+            "error" | "ERROR" => check.only(PropertyKind::Error),
+            "progress" => check.only(PropertyKind::Progress),
             _ => check.property(name),
         };
         let report = check.run(&loaded.model);
@@ -104,16 +107,19 @@ impl ReplayArgs {
     }
 }
 
-fn read_script(path: &Path, network: &Network, target: &str) -> anyhow::Result<Script> {
+fn read_script(path: &Path, loaded: &Loaded, target: &Target) -> anyhow::Result<Script> {
     let text = match path == "-" {
         true => source::read_model(std::io::stdin().lock()),
         false => File::open(path).and_then(source::read_model),
     };
     let text = text.with_context(|| format!("cannot read {}", path.display()))?;
-    let known: std::collections::HashSet<_> = network.rules.iter().map(|r| &*r.label).collect();
-    let script = match text.trim_start().starts_with('{') {
-        true => Script::from_report(&text, target).map_err(anyhow::Error::msg),
-        false => Ok(Script::read(&text, |label| known.contains(label))),
+    let script = if Script::is_report(&text) {
+        Script::from_report(&text, &target.name).map_err(anyhow::Error::msg)
+    } else if text.trim_start().starts_with('{') {
+        recording::script(&text, &loaded.compiled, &target.network)
+    } else {
+        let known: HashSet<_> = target.network.rules.iter().map(|rule| &*rule.label).collect();
+        Ok(Script::read(&text, |label| known.contains(label)))
     };
     script.with_context(|| format!("cannot read a trace from {}", path.display()))
 }

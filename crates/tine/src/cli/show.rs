@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Serialize, Serializer};
 use tine_check::{Engine, Settings};
-use tine_lts::Lts;
+use tine_lts::{Limit, Lts};
 
 use super::engine::EngineArg;
 use super::input::{Defines, Rejected};
@@ -14,8 +14,8 @@ use super::subject::{Minimise, stream};
 use super::{Exit, output};
 use crate::fold::{fold, wrap};
 use crate::render::{Colour, Page, Tone, counted};
-use crate::report::{self, Report};
-use crate::{Model, export};
+use crate::report::{self, Answers, Report};
+use crate::{Diagnostic, Model, export};
 
 /// Print a target's states, transitions and alphabet
 #[derive(clap::Args)]
@@ -68,7 +68,7 @@ impl Serialize for AsFsp {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     let limits = args.limits.limits().cancel_on(interruption()?);
-    let mut faults = Report::default();
+    let mut faults = Report::empty();
     let targets = match args.defines.open(&args.file) {
         Ok(model) => showing_progress(&limits, model.name(), || {
             measure_all(
@@ -84,8 +84,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
         }
     };
     if args.format == Format::Json {
-        let body = serde_json::json!({ "diagnostics": faults.diagnostics, "targets": targets });
-        output::print_data(&report::to_json(&body))?;
+        output::print_data(&report::to_json(&faults.diagnostics, Answers::Targets(&targets), &[]))?;
     } else {
         output::warn(&faults.diagnostics);
         for target in &targets {
@@ -107,7 +106,9 @@ fn measure_all(model: &Model, args: &Args, settings: Settings, faults: &mut Repo
     faults.diagnose(model.locate(compiled.diagnostics()));
     let names = compiled.select(&args.targets).map(|selection| selection.targets).unwrap_or_else(
         |failure| {
-            faults.diagnose(model.diagnose(failure).unwrap_or_default());
+            let usage =
+                |limit: Limit| vec![Diagnostic::usage(Some(model.name()), limit.to_string())];
+            faults.diagnose(model.diagnose(failure).unwrap_or_else(usage));
             Vec::new()
         },
     );

@@ -30,14 +30,14 @@ impl Subject {
 
 #[derive(clap::Args)]
 pub(super) struct Minimise {
-    /// Minimise first, exactly: without LTSA's tau reduction [default relation: weak]
+    /// Minimise first, exactly: without LTSA's tau reduction. Put it after the file [default
+    /// relation: weak]
     #[arg(
         id = "minimise",
         long,
         alias = "minimize",
         value_name = "RELATION",
         num_args = 0..=1,
-        require_equals = true,
         default_missing_value = "weak"
     )]
     pub relation: Option<Reduction>,

@@ -2,11 +2,14 @@
 
 mod monitors;
 mod outcome;
+mod pasted;
 mod reading;
+#[cfg(feature = "cli")]
+pub(crate) mod recording;
 mod render;
 mod vocabulary;
 
-use std::io::{BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use tine_check::conform::Follower;
@@ -15,7 +18,6 @@ use tine_lts::Limit;
 use tine_runtime::record::{ReadError, Reader};
 
 pub use outcome::Conformance;
-pub(crate) use vocabulary::dotted;
 
 use crate::explain::Explainer;
 use crate::report::Diagnostic;
@@ -95,7 +97,7 @@ impl From<Limit> for Stop {
 
 impl From<ReadError> for Stop {
     fn from(error: ReadError) -> Stop {
-        Stop::Trace(error)
+        reading::limit_in(error).map_or_else(Stop::Trace, Stop::from)
     }
 }
 
@@ -152,7 +154,7 @@ impl Conform {
 
     /// Reads the trace as far as its first fault, keeping none of it.
     pub fn run(&self, model: &Model, trace: impl Read) -> Conformance {
-        let mut conformance = Conformance::default();
+        let mut conformance = Conformance::failed(Vec::new());
         let stop = match self.judge(model, trace, &mut conformance.diagnostics) {
             Ok(judgement) => return Conformance { result: Some(judgement), ..conformance },
             Err(stop) => stop,
@@ -160,9 +162,9 @@ impl Conform {
         let in_trace = |message| Diagnostic::usage(Some(&self.trace_name), message);
         match stop {
             Stop::Trace(error @ ReadError::Malformed { line, .. }) => {
-                conformance
-                    .diagnostics
-                    .push(Diagnostic { line: line.try_into().ok(), ..in_trace(error.to_string()) });
+                let mut diagnostic = in_trace(error.to_string());
+                diagnostic.facts.line = line.try_into().ok();
+                conformance.diagnostics.push(diagnostic);
             }
             Stop::Trace(error) => {
                 conformance.diagnostics.push(in_trace(format!("cannot read it: {error}")))
@@ -200,11 +202,23 @@ impl Conform {
         };
         let target = compiled.target(name, budget)?;
         warnings.extend(model.locate(&target.warnings));
-        let monitors = Monitors::new(&compiled, &target.network, self.asserts.as_deref(), budget)?;
+        let monitors = Monitors::new(&compiled, &target, self.asserts.as_deref(), budget)?;
+        warnings.extend(model.locate(&monitors.warnings));
 
         let text =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).build(&mut trace as &mut dyn Read);
-        let mut reader = Reader::new(BufReader::with_capacity(BUFFER_BYTES, text))?;
+        let mut rest = BufReader::with_capacity(BUFFER_BYTES, text);
+        let head = pasted::head(&mut rest).map_err(ReadError::Io)?;
+        let whole = head.chain(rest);
+        let plain = Vocabulary::new(&compiled, &target.network, None, &self.choice)?;
+        let (text, lines): (Box<dyn BufRead>, _) =
+            if pasted::is_pasted(&String::from_utf8_lossy(&head), &plain) {
+                let (labels, lines) = pasted::labels(whole, &target.name, &plain)?;
+                (Box::new(labels), lines)
+            } else {
+                (Box::new(whole), Vec::new())
+            };
+        let mut reader = Reader::new(text)?;
         let vocabulary =
             Vocabulary::new(&compiled, &target.network, reader.header(), &self.choice)?;
         let observed = |rule: &_| vocabulary.observes(rule);
@@ -219,6 +233,8 @@ impl Conform {
             explainer: Explainer::new(&model.source, &target.name, &monitors.network),
             vocabulary: &vocabulary,
             monitors: &monitors,
+            budget,
+            lines,
             judgement: Judgement::new(model, &target.name, self, Outcome::Empty),
         };
         Ok(reading.run(&mut reader, self.accepts_prefix)?)

@@ -2,8 +2,11 @@
 
 use itertools::Itertools;
 use tine_check::watch;
-use tine_compile::Failure;
-use tine_lts::{Alarm, Budget, Goal, Network};
+use tine_compile::{Failure, Target};
+use tine_lts::{Alarm, Budget, Goal, Network, Role};
+
+use crate::check::{Fit, Fitting};
+use crate::explain::definition;
 
 pub(super) struct Monitors {
     /// The target's, with observers.
@@ -14,13 +17,14 @@ pub(super) struct Monitors {
     pub asserts: Vec<String>,
     /// What is not monitored, and why.
     pub notes: Vec<String>,
+    pub warnings: Vec<tine_syntax::Diagnostic>,
 }
 
 #[derive(Clone)]
 pub(super) struct Cause {
     pub assert: String,
     /// Such as `i = 2`, or empty.
-    pub binding: String,
+    pub instance: String,
     pub formula: String,
     /// Where the assert is in the model's text.
     pub offset: u32,
@@ -29,38 +33,46 @@ pub(super) struct Cause {
 impl Monitors {
     pub fn new(
         model: &tine_compile::Model,
-        network: &Network,
+        target: &Target,
         asked: Option<&[String]>,
         budget: Budget,
     ) -> Result<Monitors, Failure> {
         let declared: Vec<_> = model.asserts().map(|assert| assert.name.clone()).collect();
-        let alphabet = network.observed_alphabet();
-        let (mut parts, mut asserts, mut notes, mut liveness) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for name in asked.unwrap_or(&declared) {
+        let (network, checked) = (&target.network, [target.name.clone()]);
+        let (alphabet, fitting) =
+            (network.observed_alphabet(), Fitting::new(model, &checked, budget));
+        let (mut parts, mut asserts, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut liveness, mut warnings) = (Vec::new(), Vec::new());
+        let members = network.roster().members;
+        // These are part of the target, so they watch whether or not they are named.
+        let is_process = |name: &String| {
+            let mut properties = members.iter().filter(|it| it.process.role == Role::Property);
+            !declared.contains(name) && properties.any(|it| definition(&it.process.name) == name)
+        };
+        for name in asked.unwrap_or(&declared).iter().filter(|name| !is_process(name)) {
             let assert = model.assert(name, budget)?;
             let (safe, live): (Vec<_>, Vec<_>) =
                 assert.formula.conjuncts().into_iter().partition(|part| part.formula.is_safety());
-            let lacking = assert
-                .formula
-                .alphabet()
-                .into_iter()
-                .find(|label| alphabet.binary_search(label).is_err());
-            match (lacking, asked) {
-                (_, Some(_)) if safe.is_empty() && !live.is_empty() => {
-                    return Err(Failure::Usage(format!("`{name}` is no safety assert, so no finite run can settle it")));
+            if safe.is_empty() && !live.is_empty() {
+                if asked.is_some() {
+                    let message =
+                        format!("`{name}` is no safety assert, so no finite run can settle it");
+                    return Err(Failure::Usage(message));
                 }
-                _ if safe.is_empty() && !live.is_empty() => liveness.push(name),
-                // It may well be meant for another target.
-                (Some(label), None) => notes.push(format!(
-                    "{name} is not monitored, since the target has no `{label}`; --assert {name} insists"
-                )),
-                _ => {
+                liveness.push(name);
+                continue;
+            }
+            match fitting.fit(&assert, asked.is_some(), &target.name, &alphabet) {
+                Fit::Elsewhere(note) => notes.push(note),
+                Fit::Unchecked(warning) => warnings.push(warning),
+                Fit::Judged(warning) => {
+                    warnings.extend(warning);
                     if !live.is_empty() {
                         notes.push(format!("only the safety part of {name} is monitored"));
                     }
+                    let placed = |part| (assert.name.clone(), assert.span.start, part);
+                    parts.extend(safe.into_iter().map(placed));
                     asserts.push(assert.name.clone());
-                    parts.extend(safe.into_iter().map(|part| (assert.name.clone(), assert.span.start, part)));
                 }
             }
         }
@@ -75,8 +87,8 @@ impl Monitors {
             let Goal::Alarms(own) = goal else { unreachable!("an assert is watched by alarms") };
             alarms.extend(own);
             let formula = part.formula.to_string();
-            causes.resize(alarms.len(), Cause { assert, binding: part.binding, formula, offset });
+            causes.resize(alarms.len(), Cause { assert, instance: part.binding, formula, offset });
         }
-        Ok(Monitors { network: watched.network, alarms, causes, asserts, notes })
+        Ok(Monitors { network: watched.network, alarms, causes, asserts, notes, warnings })
     }
 }

@@ -1,4 +1,4 @@
-//! What holding a run to its model found. Its serialised form is the JSON.
+//! What holding a run to its model found.
 
 use std::fmt;
 
@@ -7,15 +7,15 @@ use tine_lts::Limit;
 
 use super::Conform;
 use crate::render::{self, Colour};
-use crate::report::{self, Diagnostic, LocalState};
+use crate::report::{self, Answers, Diagnostic, LocalState, Note, PropertyKind};
 use crate::{Model, Verdict};
 
 /// The outcome of a [`Conform`]. It displays as the text that `tine conform` prints.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug)]
+#[must_use = "a run that does not conform says so only here"]
 pub struct Conformance {
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// `None` if there is an error.
-    #[serde(rename = "results", serialize_with = "as_list")]
     pub(super) result: Option<Judgement>,
 }
 
@@ -35,7 +35,8 @@ pub(super) struct Judgement {
     pub outcome: Outcome,
     /// The asserts that were monitored.
     pub asserts: Vec<String>,
-    pub notes: Vec<String>,
+    #[serde(skip)]
+    pub notes: Vec<Note>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -47,7 +48,7 @@ pub(super) enum Outcome {
     Rejected {
         #[serde(flatten)]
         at: Position,
-        refused_by: Vec<Refuser>,
+        refusers: Vec<Refuser>,
         /// If nobody refuses: the action that has priority.
         yields_to: Option<String>,
         allowed: Vec<String>,
@@ -56,20 +57,21 @@ pub(super) enum Outcome {
     },
     /// Every run that fits fails.
     Violation {
+        /// `None` if the model starts in ERROR.
         #[serde(flatten)]
-        at: Position,
-        violated: Vec<Breach>,
+        at: Option<Position>,
+        violations: Vec<Breach>,
     },
     /// Some runs that fit fail, and some do not.
     PossibleViolation {
-        violated: Vec<Breach>,
+        violations: Vec<Breach>,
     },
     Empty,
     Truncated,
     Gap {
         line: u64,
-        expected: u64,
-        found: u64,
+        number_due: u64,
+        number_found: u64,
     },
     Limit {
         reason: String,
@@ -98,17 +100,20 @@ pub(super) struct Refuser {
     /// The text of its line.
     pub source: Option<String>,
     /// What it offers there, whether or not others do.
-    pub offers: Vec<String>,
+    pub allowed: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub(super) struct Breach {
-    /// `assert`, `property`, or `error` for any other process.
-    pub kind: &'static str,
-    pub name: String,
+    /// An assert, or an error.
+    pub kind: PropertyKind,
+    /// The assert or `property` process.
+    pub property: Option<String>,
+    /// The process that goes into ERROR.
+    pub process: Option<String>,
     pub line: Option<u32>,
     /// For an assert, its part that fails.
-    pub binding: Option<String>,
+    pub instance: Option<String>,
     pub formula: Option<String>,
     /// For a possible violation: how many observed events it takes.
     pub within_events: Option<u64>,
@@ -170,7 +175,9 @@ impl Conformance {
     /// The number, from 1, of the event that was refused or broke a monitor.
     pub fn failed_event(&self) -> Option<u64> {
         match &self.result.as_ref()?.outcome {
-            Outcome::Rejected { at, .. } | Outcome::Violation { at, .. } => Some(at.event.seq),
+            Outcome::Rejected { at, .. } | Outcome::Violation { at: Some(at), .. } => {
+                Some(at.event.seq)
+            }
             _ => None,
         }
     }
@@ -180,13 +187,19 @@ impl Conformance {
         &self.diagnostics
     }
 
+    /// What was not monitored and why, in words for people.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        self.result.iter().flat_map(|result| &result.notes).map(|note| note.message.clone())
+    }
+
     pub fn has_errors(&self) -> bool {
         self.result.is_none()
     }
 
     /// The object that `tine conform --format json` prints.
     pub fn to_json(&self) -> String {
-        report::to_json(self)
+        let notes = self.result.as_ref().map_or(&[][..], |result| &result.notes);
+        report::to_json(&self.diagnostics, Answers::Results(self.result.as_slice()), notes)
     }
 
     pub(crate) fn failed(diagnostics: Vec<Diagnostic>) -> Conformance {
@@ -203,10 +216,6 @@ impl fmt::Display for Conformance {
         f.write_str(&render::diagnostics(&self.diagnostics, Colour::Off))?;
         f.write_str(&self.text(Colour::Off))
     }
-}
-
-fn as_list<S: Serializer>(result: &Option<Judgement>, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(result)
 }
 
 fn as_text<S: Serializer>(count: &u64, serializer: S) -> Result<S::Ok, S::Error> {

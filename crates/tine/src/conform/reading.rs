@@ -5,13 +5,15 @@ use std::io::BufRead;
 
 use itertools::Itertools;
 use tine_check::conform::{Culprit, Fit, Follower, Refusal};
-use tine_lts::{ProcessId, Role, StateId};
+use tine_lts::{Budget, Limit, ProcessId, Role, StateId};
 use tine_runtime::record::{Ending, ReadError, Reader};
 
 use super::monitors::Monitors;
 use super::outcome::{Breach, Event, Judgement, Outcome, Position, Refuser};
-use super::vocabulary::{Vocabulary, dotted};
+use super::vocabulary::Vocabulary;
 use crate::explain::Explainer;
+use crate::report::{Note, PropertyKind};
+use crate::script::dotted;
 
 /// How many events are shown before one that fails.
 const CONTEXT: usize = 4;
@@ -22,6 +24,9 @@ pub(super) struct Reading<'a> {
     pub vocabulary: &'a Vocabulary,
     pub monitors: &'a Monitors,
     pub judgement: Judgement,
+    pub budget: Budget<'a>,
+    /// For a pasted trace, the line on which each event was.
+    pub lines: Vec<usize>,
 }
 
 impl Reading<'_> {
@@ -30,26 +35,36 @@ impl Reading<'_> {
         reader: &mut Reader<impl BufRead>,
         accepts_prefix: bool,
     ) -> Result<Judgement, ReadError> {
-        let outcome = match self.follow(reader)? {
-            Some(failure) => failure,
-            None => self.conclude(reader.ending(), accepts_prefix),
+        let outcome = match self.follow(reader) {
+            Ok(Some(failure)) => failure,
+            Ok(None) => self.conclude(reader.ending(), accepts_prefix),
+            Err(error) => Outcome::limit(&limit_in(error)?),
         };
         let Monitors { asserts, notes, .. } = self.monitors;
-        Ok(Judgement { asserts: asserts.clone(), notes: notes.clone(), ..self.judgement }
-            .ending_in(outcome))
+        let note = |message| Note::new(&self.judgement.file, Some(&self.judgement.target), message);
+        let notes = notes.iter().map(note).collect();
+        Ok(Judgement { asserts: asserts.clone(), notes, ..self.judgement }.ending_in(outcome))
     }
 
     /// `None` if every event fits.
     fn follow(&mut self, reader: &mut Reader<impl BufRead>) -> Result<Option<Outcome>, ReadError> {
+        let violations = self.failures_at_the_start();
+        if !violations.is_empty() {
+            return Ok(Some(Outcome::Violation { at: None, violations }));
+        }
         let mut recent = VecDeque::with_capacity(CONTEXT);
         while let Some(event) = reader.next_event()? {
+            let line = self.lines.get(event.seq as usize - 1).map_or(event.line, |&it| it as u64);
             let follower = &mut self.follower;
             let Some(id) =
                 follower.event(&event.action).or_else(|| follower.event(&dotted(&event.action)))
             else {
                 (self.vocabulary.excuse(&event.action))
                     .or_else(|_| self.vocabulary.excuse(&dotted(&event.action)))
-                    .map_err(|message| ReadError::Malformed { line: event.line, message })?;
+                    .map_err(|message| ReadError::Malformed { line, message })?;
+                if let Err(limit) = self.budget.poll_at(self.judgement.passed_over as usize) {
+                    return Ok(Some(Outcome::limit(&limit)));
+                }
                 self.judgement.passed_over += 1;
                 continue;
             };
@@ -57,7 +72,7 @@ impl Reading<'_> {
             let at = || Position {
                 event: Event {
                     seq: event.seq,
-                    line: event.line,
+                    line,
                     action: self.follower.label(id).to_string(),
                     by: event.by.as_deref().map(str::to_owned),
                 },
@@ -69,7 +84,10 @@ impl Reading<'_> {
                 Ok(Fit::Violates(culprits)) => {
                     let violated =
                         culprits.into_iter().map(|culprit| self.breach(culprit, None)).unique();
-                    return Ok(Some(Outcome::Violation { at: at(), violated: violated.collect() }));
+                    return Ok(Some(Outcome::Violation {
+                        at: Some(at()),
+                        violations: violated.collect(),
+                    }));
                 }
                 Err(limit) => return Ok(Some(Outcome::limit(&limit))),
             }
@@ -83,14 +101,28 @@ impl Reading<'_> {
         Ok(None)
     }
 
+    /// A process that starts as ERROR has only a tau into it, on which no event would depend.
+    fn failures_at_the_start(&self) -> Vec<Breach> {
+        let Explainer { network, roster, .. } = &self.explainer;
+        let taus = network.rule_ids().filter(|&rule| &*network.rule(rule).label == "tau");
+        let has_failed = |&&(process, tau): &&(ProcessId, _)| {
+            let edges = roster.member(process).graph.edges(StateId::INITIAL);
+            matches!(edges, [only] if only.action == tau && only.target.is_error())
+        };
+        let failed = taus.flat_map(|rule| roster.movers(rule)).filter(has_failed);
+        failed.map(|&(process, _)| self.breach(Culprit::Process(process), None)).unique().collect()
+    }
+
     fn conclude(&self, ending: Option<Ending>, accepts_prefix: bool) -> Outcome {
         let suspects = self.follower.suspects().into_iter();
-        let violated: Vec<_> =
+        let violations: Vec<_> =
             suspects.map(|(culprit, events)| self.breach(culprit, Some(events))).unique().collect();
         match ending {
-            Some(Ending::Gap { line, expected, found }) => Outcome::Gap { line, expected, found },
+            Some(Ending::Gap { line, expected, found }) => {
+                Outcome::Gap { line, number_due: expected, number_found: found }
+            }
             _ if self.judgement.events == 0 => Outcome::Empty,
-            _ if !violated.is_empty() => Outcome::PossibleViolation { violated },
+            _ if !violations.is_empty() => Outcome::PossibleViolation { violations },
             Some(Ending::Complete) => Outcome::WholeRun,
             Some(Ending::Labels) => Outcome::Prefix,
             _ if accepts_prefix => Outcome::Prefix,
@@ -105,11 +137,11 @@ impl Reading<'_> {
                 (Vec::new(), Some(self.explainer.network.rule(rule).label.to_string()))
             }
         };
-        let refused_by =
+        let refusers =
             refusers.into_iter().map(|(process, state)| self.refuser(process, state)).collect();
         let (allowed, is_all) = self.follower.allowed();
         let allowed = allowed.iter().map(ToString::to_string).collect();
-        Outcome::Rejected { at, refused_by, yields_to, allowed, allowed_is_partial: !is_all }
+        Outcome::Rejected { at, refusers, yields_to, allowed, allowed_is_partial: !is_all }
     }
 
     fn refuser(&self, process: ProcessId, state: StateId) -> Refuser {
@@ -119,12 +151,12 @@ impl Reading<'_> {
             mover == process && !graph.edges_on(state, action).is_empty()
         };
         let offered = network.rule_ids().filter(|&rule| roster.movers(rule).iter().any(offers));
-        let offers = offered.map(|rule| network.rule(rule).label.to_string()).unique().collect();
+        let allowed = offered.map(|rule| network.rule(rule).label.to_string()).unique().collect();
         let at = self.explainer.local_state(process, state);
         let line = at.line.and_then(|line| source.lines.line_span(line));
         let source =
             line.map(|line| source.text[line.start as usize..line.end as usize].trim().to_owned());
-        Refuser { at, source, offers }
+        Refuser { at, source, allowed }
     }
 
     fn breach(&self, culprit: Culprit, within_events: Option<u64>) -> Breach {
@@ -132,10 +164,11 @@ impl Reading<'_> {
             Culprit::Alarm(alarm) => {
                 let cause = self.monitors.causes[alarm].clone();
                 Breach {
-                    kind: "assert",
-                    name: cause.assert,
+                    kind: PropertyKind::Assert,
+                    property: Some(cause.assert),
+                    process: None,
                     line: Some(self.explainer.source.lines.line(cause.offset)),
-                    binding: Some(cause.binding).filter(|binding| !binding.is_empty()),
+                    instance: Some(cause.instance).filter(|instance| !instance.is_empty()),
                     formula: Some(cause.formula),
                     within_events,
                 }
@@ -144,16 +177,24 @@ impl Reading<'_> {
                 let is_property =
                     self.explainer.roster.member(process).process.role == Role::Property;
                 let start = self.explainer.local_state(process, StateId::INITIAL);
-                let kind = if is_property { "property" } else { "error" };
                 Breach {
-                    kind,
-                    name: start.process,
+                    kind: PropertyKind::Error,
+                    property: is_property.then(|| start.process.clone()),
+                    process: Some(start.process),
                     line: start.line,
-                    binding: None,
+                    instance: None,
                     formula: None,
                     within_events,
                 }
             }
         }
+    }
+}
+
+/// The limit at which a source stopped waiting for its writer, or else the error itself.
+pub(super) fn limit_in(error: ReadError) -> Result<Limit, ReadError> {
+    match error {
+        ReadError::Io(error) => error.downcast().map_err(ReadError::Io),
+        other => Err(other),
     }
 }

@@ -29,7 +29,10 @@ pub(super) fn text(judgement: &Judgement, colour: Colour) -> String {
             let asserts = listed(&judgement.asserts, MOST_LISTED);
             page.put(Tone::Good, "  ok    ").line(format!("it does not break {asserts}"));
         }
-        judgement.notes.iter().for_each(|note| page.put(Tone::Strong, "  note: ").line(note));
+        judgement
+            .notes
+            .iter()
+            .for_each(|note| page.put(Tone::Strong, "  note: ").line(&note.message));
     }
     page.finish()
 }
@@ -49,10 +52,10 @@ fn lines(judgement: &Judgement) -> Vec<String> {
         Outcome::Prefix => {
             lines.push("conforms as a prefix: no trailer says that the run ended here".into())
         }
-        Outcome::Rejected { at, refused_by, yields_to, allowed, allowed_is_partial } => {
+        Outcome::Rejected { at, refusers, yields_to, allowed, allowed_is_partial } => {
             lines.push(event(at, "is rejected"));
             lines.extend(after(at));
-            lines.extend(refused_by.iter().take(MOST_LISTED).flat_map(|each| refuser(file, each)));
+            lines.extend(refusers.iter().take(MOST_LISTED).flat_map(|each| refuser(file, each)));
             lines.extend(
                 yields_to.iter().map(|action| format!("refused by priority: {action} comes first")),
             );
@@ -65,16 +68,17 @@ fn lines(judgement: &Judgement) -> Vec<String> {
                 }
             });
         }
-        Outcome::Violation { at, violated } => {
-            lines.push(event(at, "is a violation"));
-            lines.extend(after(at));
-            lines.extend(violated.iter().take(MOST_LISTED).map(|each| breach(file, each)));
+        Outcome::Violation { at, violations } => {
+            let start = || "the model starts in ERROR, so no run conforms".to_owned();
+            lines.push(at.as_ref().map_or_else(start, |at| event(at, "is a violation")));
+            lines.extend(at.as_ref().and_then(after));
+            lines.extend(violations.iter().take(MOST_LISTED).map(|each| breach(file, each)));
         }
-        Outcome::PossibleViolation { violated } => {
+        Outcome::PossibleViolation { violations } => {
             lines.push(
                 "unknown: possibly violated, depending on steps that are not observed".into(),
             );
-            lines.extend(violated.iter().take(MOST_LISTED).map(|each| breach(file, each)));
+            lines.extend(violations.iter().take(MOST_LISTED).map(|each| breach(file, each)));
         }
         Outcome::Empty => {
             lines.push("unknown: the trace is empty, or has no event that is observed".into())
@@ -83,9 +87,9 @@ fn lines(judgement: &Judgement) -> Vec<String> {
             lines.push("unknown: the trace is truncated, for it has no trailer".into());
             lines.push("It fits as a prefix; --prefix accepts that.".into());
         }
-        Outcome::Gap { line, expected, found } => {
+        Outcome::Gap { line, number_due, number_found } => {
             lines.push(format!("unknown: the trace has a gap ({trace_file}:{line})"));
-            lines.push(format!("That line counts {found} where {expected} is due: events are missing, repeated or out of order."));
+            lines.push(format!("That line counts {number_found} where {number_due} is due: events are missing, repeated or out of order."));
         }
         Outcome::Limit { reason } => {
             lines.push(format!("unknown: {reason}"));
@@ -99,8 +103,8 @@ fn place(file: &str, line: Option<u32>) -> String {
     line.map(|line| format!(" ({file}:{line})")).unwrap_or_default()
 }
 
-fn refuser(file: &str, Refuser { at, source, offers }: &Refuser) -> Vec<String> {
-    let offers = if offers.is_empty() { "nothing".into() } else { listed(offers, MOST_LISTED) };
+fn refuser(file: &str, Refuser { at, source, allowed }: &Refuser) -> Vec<String> {
+    let offers = if allowed.is_empty() { "nothing".into() } else { listed(allowed, MOST_LISTED) };
     let mut lines = vec![format!(
         "refused by {} in {}{}, which offers {offers}",
         at.process,
@@ -116,13 +120,13 @@ fn refuser(file: &str, Refuser { at, source, offers }: &Refuser) -> Vec<String> 
 }
 
 fn breach(file: &str, breach: &Breach) -> String {
-    let Breach { name, binding, formula, .. } = breach;
-    let binding = binding.as_ref().map(|binding| format!(" for {binding}")).unwrap_or_default();
+    let Breach { property, process, instance, formula, .. } = breach;
+    let instance = instance.as_ref().map(|instance| format!(" for {instance}")).unwrap_or_default();
     let when = breach.within_events.map(|events| format!(" within {}", counted(events, "event")));
     let tail = format!("{}{}", when.unwrap_or_default(), place(file, breach.line));
-    match (breach.kind, formula) {
-        ("error", _) => format!("{name} goes into ERROR{tail}"),
-        (kind, Some(formula)) => format!("{kind} {name} fails{binding}{tail}: {formula}"),
-        (kind, None) => format!("{kind} {name} fails{tail}"),
+    match (property, formula) {
+        (None, _) => format!("{} goes into ERROR{tail}", process.as_deref().unwrap_or_default()),
+        (Some(name), Some(formula)) => format!("assert {name} fails{instance}{tail}: {formula}"),
+        (Some(name), None) => format!("property {name} fails{tail}"),
     }
 }

@@ -105,6 +105,12 @@ impl Vocabulary {
         rule.observed_label().is_some_and(|label| self.observed.contains(label))
     }
 
+    /// The actions that, by the trace's header, have no events. Sorted.
+    #[cfg(feature = "cli")]
+    pub fn unrecorded(&self) -> Vec<Label> {
+        self.alphabet.iter().filter(|&label| self.disowned.contains(label)).cloned().collect()
+    }
+
     /// Allows an event that is not observed to be passed over, or says why not.
     pub fn excuse(&self, label: &str) -> Result<(), String> {
         if label == "tau" || self.ignored.cover(label) {
@@ -127,10 +133,17 @@ fn no_such_action(label: &str, alphabet: &[Label]) -> String {
     let label = &label[..label.floor_char_boundary(LONGEST_SHOWN)];
     let hint = nearest(label, alphabet.iter().map(|known| &**known));
     let hint = hint.map(|known| format!(" (the nearest is `{known}`)")).unwrap_or_default();
-    format!("the model has no action `{}`{hint}", label.escape_debug())
+    let bound = match has_other_indices(label, alphabet) {
+        true => "; if a bound of the model is too small, raise it with -D",
+        false => "",
+    };
+    format!("the model has no action `{}`{hint}{bound}", label.escape_debug())
 }
 
-/// `slot.1.put` for `slot[1].put`.
-pub(crate) fn dotted(label: &str) -> String {
-    label.strip_prefix('[').unwrap_or(label).replace('[', ".").replace([']', '\''], "")
+/// Whether the model has this action but for its numbers.
+fn has_other_indices(label: &str, alphabet: &[Label]) -> bool {
+    fn shape(label: &str) -> impl Iterator<Item = Option<&str>> {
+        label.split('.').map(|segment| segment.parse::<i64>().is_err().then_some(segment))
+    }
+    alphabet.iter().any(|known| shape(known).eq(shape(label)))
 }

@@ -10,13 +10,13 @@ use tine_lts::{ProcessId, Rule, RuleId, StateId, Step};
 use super::Explainer;
 use crate::render::listed;
 use crate::report::{
-    AssertEvidence, Blocked, Coin, Detour, Ending, Evidence, Finding, FluentColumn, Kind, Share,
-    Verdict,
+    AssertEvidence, Blocked, Coin, Detour, Ending, Evidence, Finding, FluentColumn, PropertyKind,
+    Share, Verdict,
 };
 
 impl Explainer<'_> {
     pub fn safety_assert(&self, name: &str, outcome: &Outcome<Refutation>) -> Finding {
-        let mut finding = self.finding(Kind::Assert, Some(name.to_owned()), outcome);
+        let mut finding = self.finding(PropertyKind::Assert, Some(name.to_owned()), outcome);
         if let Some(Refutation { conjunct, run, ignores_properties }) = outcome.verdict.evidence() {
             self.add_run(&mut finding, run, None, Rule::observed_label);
             finding.evidence = Some(Evidence::Assert(Box::new(AssertEvidence {
@@ -33,8 +33,8 @@ impl Explainer<'_> {
         (mode, optional): (Fairness, &[RuleId]),
         outcome: &Outcome<Counterexample>,
     ) -> Finding {
-        let mut finding = self.finding(Kind::Assert, Some(name.to_owned()), outcome);
-        finding.fairness = Some(mode.name());
+        let mut finding = self.finding(PropertyKind::Assert, Some(name.to_owned()), outcome);
+        finding.fairness = Some(crate::Fairness::of(mode));
         if let Some(Counterexample { conjunct, lasso }) = outcome.verdict.evidence() {
             let part = (&conjunct.formula, &*conjunct.binding);
             self.add_lasso(&mut finding, lasso, part, (mode, optional));
@@ -54,8 +54,8 @@ impl Explainer<'_> {
             Err(why) => tine_check::Verdict::Unknown(why.clone()),
         };
         let outcome = Outcome::explicit(verdict, states);
-        let mut finding = self.finding(Kind::Witness, Some(name.to_owned()), &outcome);
-        finding.fairness = Some(mode.name());
+        let mut finding = self.finding(PropertyKind::Witness, Some(name.to_owned()), &outcome);
+        finding.fairness = Some(crate::Fairness::of(mode));
         match found {
             Ok(Some(lasso)) => {
                 self.add_lasso(&mut finding, &lasso, (formula, ""), (mode, optional))
@@ -106,7 +106,11 @@ impl Explainer<'_> {
                 coin: detour.coin + 1,
                 steps: labels.map(|label| label.map_or("tau", |label| label).to_owned()).collect(),
                 rejoins: detour.rejoins + 1,
-                notes: detour.steps.iter().map(|s| self.note(s, Rule::observed_label)).collect(),
+                step_notes: detour
+                    .steps
+                    .iter()
+                    .map(|s| self.note(s, Rule::observed_label))
+                    .collect(),
             }
         };
         evidence.coins = self.coins(lasso);

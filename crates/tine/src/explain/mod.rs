@@ -6,7 +6,7 @@ use itertools::Itertools;
 use tine_check::{Deadlock, Failure, Outcome, Run, Starvation};
 use tine_lts::{Label, Network, ProcessId, Role, Roster, Rule, StateId, Step};
 
-use crate::report::{Evidence, Finding, Kind, LocalState, Offer, StepNote, Waiting};
+use crate::report::{Evidence, Finding, LocalState, Offer, PropertyKind, StepNote, Waiting};
 use crate::source::Source;
 
 /// Knows the names in one network of one target.
@@ -27,7 +27,7 @@ impl<'a> Explainer<'a> {
 
     pub fn finding<E>(
         &self,
-        kind: Kind,
+        kind: PropertyKind,
         property: Option<String>,
         outcome: &Outcome<E>,
     ) -> Finding {
@@ -35,7 +35,7 @@ impl<'a> Explainer<'a> {
     }
 
     pub fn deadlock(&self, outcome: &Outcome<Deadlock>) -> Finding {
-        let mut finding = self.finding(Kind::Deadlock, None, outcome);
+        let mut finding = self.finding(PropertyKind::Deadlock, None, outcome);
         let Some(deadlock) = outcome.verdict.evidence() else { return finding };
         let processes = deadlock.processes.iter().map(|each| self.waiting(each)).collect();
         finding.evidence =
@@ -48,7 +48,7 @@ impl<'a> Explainer<'a> {
         let offer = |offer: &tine_check::Offer| Offer {
             action: self.network.rule(offer.rule).label.to_string(),
             refused_by: self.names(&offer.refusers),
-            hopeless: offer.hopeless,
+            always_refused: offer.hopeless,
         };
         Waiting {
             at: self.local_state(waiting.process, waiting.state),
@@ -58,7 +58,7 @@ impl<'a> Explainer<'a> {
     }
 
     pub fn failure(&self, property: Option<String>, outcome: &Outcome<Failure>) -> Finding {
-        let mut finding = self.finding(Kind::Error, property, outcome);
+        let mut finding = self.finding(PropertyKind::Error, property, outcome);
         let Some(failure) = outcome.verdict.evidence() else { return finding };
         let last = failure.run.steps.last().expect("a step leads into ERROR");
         finding.evidence = Some(Evidence::Error {
@@ -72,7 +72,7 @@ impl<'a> Explainer<'a> {
     }
 
     pub fn progress(&self, name: &str, outcome: &Outcome<Starvation>) -> Finding {
-        let mut finding = self.finding(Kind::Progress, Some(name.to_owned()), outcome);
+        let mut finding = self.finding(PropertyKind::Progress, Some(name.to_owned()), outcome);
         let Some(found) = outcome.verdict.evidence() else { return finding };
         let text = |labels: &[Label]| labels.iter().map(ToString::to_string).collect();
         let (recurring, missing) = (text(&found.recurring), text(&found.missing));

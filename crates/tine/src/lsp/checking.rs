@@ -11,7 +11,7 @@ use serde_json::json;
 use tine_compile::{Definition, DefinitionKind};
 
 use super::document::{Document, Revision};
-use crate::{Check, Finding, Kind, Limits, Report, Verdict};
+use crate::{Check, Limits, PropertyKind, PropertyResult, Report, Verdict};
 
 /// Its arguments are a document's URI and a target.
 pub(super) const COMMAND: &str = "tine.check";
@@ -64,7 +64,7 @@ impl Revision {
 
     /// Underlines the violations, and tells the user the verdict and then the whole report.
     fn announce(&self, target: &str, report: &Report) {
-        let with = |verdict| report.results().iter().filter(move |it| it.verdict() == verdict);
+        let with = |verdict| report.results().filter(move |it| it.verdict() == verdict);
         let named = self.compiled.targets().find(|it| it.name == target);
         let span = named.or(self.compiled.targets().next()).map_or(0..0, |it| it.span.clone());
         let violations = with(Verdict::Violated).map(|finding| lsp::Diagnostic {
@@ -97,15 +97,15 @@ impl Revision {
     }
 }
 
-fn subject(finding: &Finding) -> String {
+fn subject(finding: PropertyResult) -> String {
     match finding.property() {
         Some(name) => format!("a violation of {name}"),
-        None if finding.kind() == Kind::Deadlock => "a deadlock".to_owned(),
+        None if finding.kind() == PropertyKind::Deadlock => "a deadlock".to_owned(),
         None => "a way into ERROR".to_owned(),
     }
 }
 
-fn describe(finding: &Finding) -> String {
+fn describe(finding: PropertyResult) -> String {
     let steps = |labels: &[String]| {
         let skipped = labels.len().saturating_sub(MOST_STEPS_SHOWN);
         let before = (skipped > 0).then(|| format!("({skipped} steps)"));

@@ -6,7 +6,8 @@ use itertools::Itertools;
 
 use super::evidence::{self, MOST_PROCESSES};
 use super::page::{Page, Tone, counted, listed};
-use crate::report::{AssertEvidence, Ending, Finding, Kind, Share, StepNote, Verdict};
+use crate::Fairness;
+use crate::report::{AssertEvidence, Ending, Finding, PropertyKind, Share, StepNote, Verdict};
 
 const INDENT: &str = "        ";
 const MOST_COLUMNS: usize = 12;
@@ -16,7 +17,7 @@ const LONGEST_FORMULA: usize = 200;
 /// The asserts and witnesses of one target.
 pub(super) fn draw(page: &mut Page, findings: &[&Finding]) {
     let (asserts, witnesses): (Vec<&Finding>, Vec<_>) =
-        findings.iter().partition(|finding| finding.kind == Kind::Assert);
+        findings.iter().partition(|finding| finding.kind == PropertyKind::Assert);
     let rows = asserts.chunk_by(|a, b| a.property == b.property).collect_vec();
     let has_table = rows.iter().any(|row| row.len() > 1);
     let mut shown: Option<&Finding> = None;
@@ -26,7 +27,7 @@ pub(super) fn draw(page: &mut Page, findings: &[&Finding]) {
         for verdict in wanted.into_iter().take(if has_table { 2 } else { 3 }) {
             let alike = row.iter().copied().filter(|finding| finding.verdict == verdict);
             // A run that is fairer shows more. One that needs no strategy is easier to read.
-            let is_plain = |finding: &&Finding| finding.fairness != Some("probabilistic");
+            let is_plain = |finding: &&Finding| finding.fairness != Some(Fairness::Probabilistic);
             let tosses =
                 |finding: &&Finding| account(finding).is_some_and(|it| !it.detours.is_empty());
             let best =
@@ -54,7 +55,8 @@ fn table(page: &mut Page, rows: &[&[&Finding]]) {
     let name = |row: &[&Finding]| row[0].property.clone().unwrap_or_default();
     let width = rows.iter().map(|row| name(row).chars().count()).max().unwrap_or(0).max(8);
     let widest = rows.iter().max_by_key(|row| row.len()).copied().unwrap_or_default();
-    let modes = widest.iter().filter_map(|finding| finding.fairness).collect_vec();
+    let modes =
+        widest.iter().filter_map(|finding| Some(finding.fairness?.to_string())).collect_vec();
     page.end_line();
     page.put(Tone::Strong, format!("  {:width$}  {}", "fairness", modes.join("  "))).end_line();
     for row in rows {
@@ -77,15 +79,17 @@ fn result(page: &mut Page, finding: &Finding, previous: Option<&Finding>) {
             Some((cut, _)) => format!("{} ...", &found.formula[..cut]),
             None => found.formula.clone(),
         };
-        let truth = if finding.kind == Kind::Witness { "true" } else { "false" };
+        let truth = if finding.kind == PropertyKind::Witness { "true" } else { "false" };
         let is_repeat = previous.is_some_and(|other| {
-            (&other.steps, &other.cycle, other.fairness)
-                == (&finding.steps, &finding.cycle, finding.fairness)
+            (&other.trace, &other.cycle, &other.step_notes, other.fairness)
+                == (&finding.trace, &finding.cycle, &finding.step_notes, finding.fairness)
+                && account(other).is_some_and(|other| other.coins == found.coins)
         });
-        if is_repeat && !finding.steps.is_empty() {
+        if is_repeat && !finding.step_notes.is_empty() {
             page.line(format!("{INDENT}{formula} is {truth} of the same run."));
         } else {
-            let run = if finding.steps.is_empty() { "before any step." } else { "of this run:" };
+            let run =
+                if finding.step_notes.is_empty() { "before any step." } else { "of this run:" };
             page.line(format!("{INDENT}{formula} is {truth} {run}"));
             draw_run(page, finding, found);
         }
@@ -97,14 +101,17 @@ fn result(page: &mut Page, finding: &Finding, previous: Option<&Finding>) {
         Verdict::Unknown => return,
     };
     if !contrary.is_empty() {
-        page.put(Tone::Faint, format!("{INDENT}It {verb} with --fairness {}.", contrary.join(",")));
+        page.put(
+            Tone::Faint,
+            format!("{INDENT}It {verb} with --fairness {}.", contrary.iter().join(",")),
+        );
         page.end_line();
     }
 }
 
 fn headline(page: &mut Page, finding: &Finding) {
     let (tone, word) = super::results::sign(finding.verdict);
-    let kind = if finding.kind == Kind::Witness { "witness" } else { "assert" };
+    let kind = if finding.kind == PropertyKind::Witness { "witness" } else { "assert" };
     let mut text = format!("{kind} {}", finding.property().unwrap_or_default());
     if let Some(instance) = account(finding).and_then(|found| found.instance.as_ref()) {
         text += &format!(" for {instance}");
@@ -119,8 +126,9 @@ fn headline(page: &mut Page, finding: &Finding) {
     }
     if let Some(reason) = &finding.reason {
         text += &format!(": unknown, {reason}");
-    } else if finding.kind == Kind::Witness && finding.verdict == Verdict::Violated {
-        let has_chance = matches!(finding.fairness, Some("probabilistic" | "choice"));
+    } else if finding.kind == PropertyKind::Witness && finding.verdict == Verdict::Violated {
+        let has_chance =
+            matches!(finding.fairness, Some(Fairness::Probabilistic | Fairness::Choice));
         text += if has_chance { ": its probability is 0" } else { ": there is no such run" };
     }
     page.put(tone, format!("  {word:6}")).line(text);
@@ -146,7 +154,7 @@ fn draw_run(page: &mut Page, finding: &Finding, found: &AssertEvidence) {
                 format!("{INDENT}Only optional actions are possible, so the run may end here.")
             }
         });
-    } else if finding.fairness == Some("choice") {
+    } else if finding.fairness == Some(Fairness::Choice) {
         page.line(match &found.recurring[..] {
             [] => format!("{INDENT}No choice leads out: from then on only hidden steps happen."),
             labels => format!(
@@ -156,8 +164,8 @@ fn draw_run(page: &mut Page, finding: &Finding, found: &AssertEvidence) {
         });
     } else if let Some(cycle) = finding.cycle() {
         shares(page, &found.processes, cycle.len());
-        if finding.fairness == Some("probabilistic") {
-            strategy(page, found, finding.steps.len(), &tosses);
+        if finding.fairness == Some(Fairness::Probabilistic) {
+            strategy(page, found, finding.step_notes.len(), &tosses);
         }
     }
 }
@@ -232,7 +240,7 @@ fn strategy(
             break;
         }
         page.line(format!("{INDENT}If the coin of step {} falls another way:", detour.coin));
-        for (label, note) in detour.steps.iter().zip(&detour.notes) {
+        for (label, note) in detour.steps.iter().zip(&detour.step_notes) {
             number += 1;
             page.put(Tone::Faint, format!("{INDENT}{number:2}  ")).put(Tone::Plain, label);
             if let Some(note) = with_coin(note, number, tosses) {

@@ -13,7 +13,7 @@ const MOST_SHOWN: usize = 50;
 pub(crate) fn diagnostics(diagnostics: &[Diagnostic], colour: Colour) -> String {
     let renderer = if colour == Colour::On { Renderer::styled() } else { Renderer::plain() };
     let mut text = String::new();
-    for of_file in diagnostics.chunk_by(|a, b| a.file == b.file) {
+    for of_file in diagnostics.chunk_by(|a, b| a.facts.file == b.facts.file) {
         for diagnostic in of_file.iter().take(MOST_SHOWN) {
             text +=
                 &diagnostic.drawn.clone().unwrap_or_else(|| renderer.render(&groups(diagnostic)));
@@ -30,11 +30,13 @@ pub(crate) fn diagnostics(diagnostics: &[Diagnostic], colour: Colour) -> String 
 }
 
 fn groups(diagnostic: &Diagnostic) -> Vec<Group<'_>> {
-    let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+    let level =
+        if diagnostic.facts.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
     let Some((source, fault)) = &diagnostic.excerpt else {
-        let file = diagnostic.file.as_ref().map_or_else(String::new, |file| format!("{file}: "));
-        let title = level.primary_title(format!("{file}{}", diagnostic.message));
-        let help = diagnostic.help.iter().map(|help| Level::HELP.message(help));
+        let file =
+            diagnostic.facts.file.as_ref().map_or_else(String::new, |file| format!("{file}: "));
+        let title = level.primary_title(format!("{file}{}", diagnostic.facts.message));
+        let help = diagnostic.facts.help.iter().map(|help| Level::HELP.message(help));
         return vec![Group::with_title(title).elements(help)];
     };
 

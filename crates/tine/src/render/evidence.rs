@@ -155,14 +155,14 @@ fn deadlock(page: &mut Page, processes: &[Waiting], cycle: &[String]) {
 
 /// A line for each group of offers that the same processes refuse.
 fn refusals(offers: &[Offer]) -> Vec<String> {
-    let key = |offer: &'_ Offer| (offer.refused_by.clone(), offer.hopeless);
+    let key = |offer: &'_ Offer| (offer.refused_by.clone(), offer.always_refused);
     let mut actions = offers.iter().map(|offer| (key(offer), &offer.action)).into_group_map();
     let groups: Vec<_> =
         offers.iter().filter_map(|offer| actions.remove_entry(&key(offer))).collect();
     let shown = if groups.len() > MOST_OFFER_LINES + 1 { MOST_OFFER_LINES } else { groups.len() };
-    let line = |((refusers, hopeless), actions): &((Vec<String>, bool), Vec<&String>)| {
+    let line = |((refusers, always), actions): &((Vec<String>, bool), Vec<&String>)| {
         let (actions, who) = (listed(actions, 2), listed(refusers, 3));
-        match (refusers.is_empty(), hopeless) {
+        match (refusers.is_empty(), always) {
             (true, _) => format!("offers {actions}, held back by priority"),
             (_, true) => format!("offers {actions}, refused always by {who}"),
             (_, false) => format!("offers {actions}, refused by {who}"),

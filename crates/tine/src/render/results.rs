@@ -2,7 +2,7 @@
 
 use super::page::{Colour, Page, Tone, counted};
 use super::{asserts, evidence};
-use crate::report::{Finding, Kind, Note, Report, Verdict};
+use crate::report::{Finding, Note, PropertyKind, Report, Verdict};
 
 pub(crate) fn results(report: &Report, colour: Colour, name_files: bool) -> String {
     let mut page = Page::new(colour);
@@ -12,7 +12,9 @@ pub(crate) fn results(report: &Report, colour: Colour, name_files: bool) -> Stri
             page.end_line();
         }
         heading(&mut page, findings, name_files);
-        let is_assert = |finding: &Finding| matches!(finding.kind, Kind::Assert | Kind::Witness);
+        let is_assert = |finding: &Finding| {
+            matches!(finding.kind, PropertyKind::Assert | PropertyKind::Witness)
+        };
         for (at, finding) in findings.iter().enumerate().filter(|(_, each)| !is_assert(each)) {
             verdict(&mut page, finding, findings);
             evidence::draw(&mut page, finding, &findings[..at]);
@@ -38,7 +40,7 @@ pub(crate) fn results(report: &Report, colour: Colour, name_files: bool) -> Stri
 /// One finding by itself: its headline without the sign, and the lines under that.
 pub(crate) fn account(finding: &Finding, siblings: &[Finding]) -> (String, Vec<String>) {
     let mut page = Page::new(Colour::Off);
-    if matches!(finding.kind, Kind::Assert | Kind::Witness) {
+    if matches!(finding.kind, PropertyKind::Assert | PropertyKind::Witness) {
         asserts::draw(&mut page, &[finding]);
     } else {
         verdict(&mut page, finding, siblings);
@@ -63,8 +65,9 @@ fn heading(page: &mut Page, findings: &[Finding], name_file: bool) {
     }
     page.put(Tone::Strong, &findings[0].target);
     // An assert's search has its fluents in every state, so it tells nothing of the target's size.
-    let mut own =
-        findings.iter().filter(|finding| matches!(finding.kind, Kind::Deadlock | Kind::Error));
+    let mut own = findings
+        .iter()
+        .filter(|finding| matches!(finding.kind, PropertyKind::Deadlock | PropertyKind::Error));
     if let Some(first) = own.next() {
         let states = counted(&first.states, "state");
         page.put(
@@ -89,16 +92,19 @@ pub(super) fn sign(verdict: Verdict) -> (Tone, &'static str) {
 fn verdict(page: &mut Page, finding: &Finding, siblings: &[Finding]) {
     let (tone, word) = sign(finding.verdict);
     page.put(tone, format!("  {word:6}"));
-    let has_properties =
-        || siblings.iter().any(|other| other.kind == Kind::Error && other.property.is_some());
+    let has_properties = || {
+        siblings.iter().any(|other| other.kind == PropertyKind::Error && other.property.is_some())
+    };
     let subject = match (finding.kind, finding.property.as_deref()) {
-        (Kind::Deadlock, _) => "deadlock".to_owned(),
-        (Kind::Error, None) if has_properties() => "other ERROR".to_owned(),
-        (Kind::Error, None) => "ERROR".to_owned(),
-        (Kind::Error, Some(name)) => format!("property {name}"),
-        (Kind::Progress, Some("default") | None) => "progress of every action".to_owned(),
-        (Kind::Progress, Some(name)) => format!("progress {name}"),
-        (Kind::Assert | Kind::Witness, _) => unreachable!("asserts are drawn apart"),
+        (PropertyKind::Deadlock, _) => "deadlock".to_owned(),
+        (PropertyKind::Error, None) if has_properties() => "other ERROR".to_owned(),
+        (PropertyKind::Error, None) => "ERROR".to_owned(),
+        (PropertyKind::Error, Some(name)) => format!("property {name}"),
+        (PropertyKind::Progress, Some("default") | None) => "progress of every action".to_owned(),
+        (PropertyKind::Progress, Some(name)) => format!("progress {name}"),
+        (PropertyKind::Assert | PropertyKind::Witness, _) => {
+            unreachable!("asserts are drawn apart")
+        }
     };
     page.line(match (finding.verdict, &finding.reason, &finding.trace) {
         (Verdict::Holds, ..) if finding.property.is_none() => format!("no {subject}"),

@@ -4,14 +4,14 @@ use itertools::Itertools;
 
 use super::page::{Colour, Page, Tone, grouped};
 use super::results::{results, sign};
-use crate::report::{Finding, Kind, Report, Verdict};
+use crate::report::{Finding, PropertyKind, Report, Verdict};
 
 /// What a result is about: `deadlock`, `MUTEX`, `NoSTARVATION (weak)`.
 pub(crate) fn subject(finding: &Finding) -> String {
     let name = match (finding.kind, finding.property()) {
-        (Kind::Deadlock, _) => "deadlock".to_owned(),
-        (Kind::Progress, name) => format!("progress {}", name.unwrap_or_default()),
-        (Kind::Witness, name) => format!("witness {}", name.unwrap_or_default()),
+        (PropertyKind::Deadlock, _) => "deadlock".to_owned(),
+        (PropertyKind::Progress, name) => format!("progress {}", name.unwrap_or_default()),
+        (PropertyKind::Witness, name) => format!("witness {}", name.unwrap_or_default()),
         (_, name) => name.unwrap_or("error").to_owned(),
     };
     finding.fairness.map_or(name.clone(), |mode| format!("{name} ({mode})"))
@@ -21,7 +21,7 @@ pub(crate) fn subject(finding: &Finding) -> String {
 pub(crate) fn sweep(file: &str, sizes: &[(String, Report)], colour: Colour) -> String {
     let mut page = Page::new(colour);
     let all = || sizes.iter().flat_map(|(_, report)| &report.results);
-    for target in all().map(Finding::target).unique() {
+    for target in all().map(|each| each.target.as_str()).unique() {
         page.put(Tone::Plain, format!("{file}: ")).put(Tone::Strong, target).end_line();
         let subjects: Vec<_> =
             all().filter(|each| each.target == target).map(subject).unique().collect();
@@ -36,7 +36,8 @@ pub(crate) fn sweep(file: &str, sizes: &[(String, Report)], colour: Colour) -> S
         for (size, report) in sizes {
             let own = || report.results.iter().filter(|each| each.target == target);
             let counted = own().find(|each| {
-                each.transitions.is_some() && matches!(each.kind, Kind::Deadlock | Kind::Error)
+                each.transitions.is_some()
+                    && matches!(each.kind, PropertyKind::Deadlock | PropertyKind::Error)
             });
             let states = counted.map_or("-".to_owned(), |each| grouped(&each.states));
             let cell = |name: &String| match own().find(|each| subject(each) == *name) {
@@ -96,7 +97,7 @@ pub(crate) fn expectations(report: &Report, colour: Colour) -> String {
         |each: &&Finding| each.verdict == Verdict::Violated && each.outcome() == Verdict::Violated;
     let surprises = Report {
         results: report.results.iter().filter(is_surprise).cloned().collect(),
-        ..Report::default()
+        ..Report::empty()
     };
     if !surprises.results.is_empty() {
         page.end_line();

@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{StepNote, Waiting};
+use crate::Fairness;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct AssertEvidence {
@@ -60,7 +61,7 @@ pub(crate) struct Blocked {
 }
 
 /// A step that could have had another outcome.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Coin {
     pub step: usize,
     pub process: String,
@@ -75,13 +76,12 @@ pub(crate) struct Detour {
     pub steps: Vec<String>,
     /// The step that comes next.
     pub rejoins: usize,
-    #[serde(skip)]
-    pub notes: Vec<StepNote>,
+    pub step_notes: Vec<StepNote>,
 }
 
 /// The verdicts under the kinds of fairness that were not asked about.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct OtherModes {
-    pub holds: Vec<&'static str>,
-    pub violated: Vec<&'static str>,
+    pub holds: Vec<Fairness>,
+    pub violated: Vec<Fairness>,
 }

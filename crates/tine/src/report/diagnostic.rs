@@ -18,45 +18,54 @@ pub enum Severity {
 }
 
 /// A fault in a model, or in what was asked of it. It displays with an excerpt and a repair.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Diagnostic {
-    pub(crate) severity: Severity,
-    pub(crate) code: Cow<'static, str>,
-    pub(crate) file: Option<String>,
-    pub(crate) line: Option<u32>,
-    pub(crate) column: Option<u32>,
-    pub(crate) message: String,
-    pub(crate) help: Option<String>,
-    #[serde(skip)]
+    pub(crate) facts: Facts,
     pub(crate) excerpt: Option<(Arc<Source>, tine_syntax::Diagnostic)>,
     /// In place of the excerpt, as a worker drew it.
-    #[serde(skip)]
     pub(crate) drawn: Option<String>,
+}
+
+/// A diagnostic without its excerpt. Its serialised form is the JSON.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Facts {
+    pub severity: Severity,
+    pub code: Cow<'static, str>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub column: Option<u32>,
+    pub message: String,
+    pub help: Option<String>,
 }
 
 impl Diagnostic {
     pub fn severity(&self) -> Severity {
-        self.severity
+        self.facts.severity
+    }
+
+    /// The name of this kind of fault, such as `unknown-name`; `usage` if it is not the model's.
+    pub fn code(&self) -> &str {
+        &self.facts.code
     }
 
     /// From 1. `None` if the fault is not in the model's text.
     pub fn line(&self) -> Option<u32> {
-        self.line
+        self.facts.line
     }
 
     /// In characters, from 1.
     pub fn column(&self) -> Option<u32> {
-        self.column
+        self.facts.column
     }
 
     pub fn message(&self) -> &str {
-        &self.message
+        &self.facts.message
     }
 
     pub(crate) fn in_model(source: &Arc<Source>, fault: tine_syntax::Diagnostic) -> Diagnostic {
         let position = source.position(fault.primary.span.start);
         let repair = fault.repair.as_ref().map(|repair| &repair.title);
-        Diagnostic {
+        let facts = Facts {
             severity: if fault.is_error() { Severity::Error } else { Severity::Warning },
             code: fault.code.0.into(),
             file: Some(source.name.clone()),
@@ -64,14 +73,13 @@ impl Diagnostic {
             column: Some(position.column),
             message: fault.message.clone(),
             help: fault.help.as_ref().or(repair).cloned(),
-            excerpt: Some((source.clone(), fault)),
-            drawn: None,
-        }
+        };
+        Diagnostic { facts, excerpt: Some((source.clone(), fault)), drawn: None }
     }
 
     /// An error in what was asked, which therefore has no line.
     pub(crate) fn usage(file: Option<&str>, message: impl Into<String>) -> Diagnostic {
-        Diagnostic {
+        let facts = Facts {
             severity: Severity::Error,
             code: "usage".into(),
             file: file.map(str::to_owned),
@@ -79,13 +87,18 @@ impl Diagnostic {
             column: None,
             message: message.into(),
             help: None,
-            excerpt: None,
-            drawn: None,
-        }
+        };
+        Diagnostic { facts, excerpt: None, drawn: None }
+    }
+
+    pub(crate) fn with_help(mut self, help: impl Into<Option<String>>) -> Diagnostic {
+        self.facts.help = help.into();
+        self
     }
 
     pub(super) fn identity(&self) -> impl std::hash::Hash + Eq + use<> {
-        (self.file.clone(), self.line, self.column, self.message.clone())
+        let Facts { file, line, column, message, .. } = &self.facts;
+        (file.clone(), *line, *column, message.clone())
     }
 }
 

@@ -52,7 +52,7 @@ pub(crate) struct Offer {
     /// Empty if priority holds it back.
     pub refused_by: Vec<String>,
     /// A refuser has the action in its alphabet but never does it.
-    pub hopeless: bool,
+    pub always_refused: bool,
 }
 
 /// What a step's label does not tell: the name that a tau had, or whose it is.

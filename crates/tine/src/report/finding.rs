@@ -1,5 +1,6 @@
 //! The verdict on one property of one target.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -22,7 +23,7 @@ pub enum Verdict {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-pub enum Kind {
+pub enum PropertyKind {
     Deadlock,
     /// A `property` process, or any other way into ERROR.
     Error,
@@ -32,77 +33,56 @@ pub enum Kind {
     Witness,
 }
 
-/// The verdict on one property of one target, with its evidence.
-#[derive(Clone, Debug, Serialize)]
-pub struct Finding {
-    pub(crate) file: String,
+/// All that is known of a result. Its serialised form is the JSON, and what a worker sends.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Finding {
+    pub file: String,
     /// The values that a sweep gave.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub(crate) defines: BTreeMap<String, String>,
-    pub(crate) target: String,
-    pub(crate) kind: Kind,
-    pub(crate) property: Option<String>,
-    pub(crate) fairness: Option<&'static str>,
-    pub(crate) verdict: Verdict,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub defines: BTreeMap<String, String>,
+    pub target: String,
+    pub kind: PropertyKind,
+    pub property: Option<String>,
+    pub fairness: Option<Fairness>,
+    pub verdict: Verdict,
     /// What a comment in the model expects, if that was asked.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) expected: Option<Verdict>,
+    pub expected: Option<Verdict>,
     /// Why the verdict is unknown.
-    pub(crate) reason: Option<String>,
-    pub(crate) engine: &'static str,
-    pub(crate) states: String,
+    pub reason: Option<String>,
+    pub engine: Cow<'static, str>,
+    pub states: String,
     /// Known only if `states` is all of the finished LTS.
-    pub(crate) transitions: Option<String>,
-    pub(crate) trace: Option<Vec<String>>,
-    pub(crate) cycle: Option<Vec<String>>,
-    pub(crate) shortest: bool,
-    pub(crate) evidence: Option<Evidence>,
+    pub transitions: Option<String>,
+    pub trace: Option<Vec<String>>,
+    pub cycle: Option<Vec<String>>,
+    pub shortest: bool,
+    pub evidence: Option<Evidence>,
     /// Of a liveness assert, where they cost next to nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) other_modes: Option<OtherModes>,
-    /// The trace and then the cycle, as steps of the network that was judged.
+    pub other_modes: Option<OtherModes>,
+    /// For each step of the trace and then the cycle, what its label does not tell.
+    pub step_notes: Vec<StepNote>,
+    /// Those steps in the network that was judged, for a replay on the same machine.
     #[serde(skip)]
-    pub(crate) steps: Vec<Step>,
-    /// For each of those steps, what its label does not tell.
-    #[serde(skip)]
-    pub(crate) step_notes: Vec<StepNote>,
+    pub steps: Vec<Step>,
 }
 
 impl Finding {
-    pub fn target(&self) -> &str {
-        &self.target
-    }
-
-    pub fn kind(&self) -> Kind {
-        self.kind
-    }
-
-    /// The name of the assert, progress property or `property` process.
     pub fn property(&self) -> Option<&str> {
         self.property.as_deref()
     }
 
-    /// What a liveness assert or a witness was judged under.
-    pub fn fairness(&self) -> Option<Fairness> {
-        Fairness::ALL.iter().copied().find(|each| Some(each.mode().name()) == self.fairness)
-    }
-
-    pub fn verdict(&self) -> Verdict {
-        self.verdict
-    }
-
-    /// The labels of a run that shows the violation, in dotted form.
     pub fn trace(&self) -> Option<&[String]> {
         self.trace.as_deref()
     }
 
-    /// The labels that repeat for ever after the trace.
     pub fn cycle(&self) -> Option<&[String]> {
         self.cycle.as_deref()
     }
 
     /// The verdict; or if one was expected, whether that expectation holds.
-    pub(crate) fn outcome(&self) -> Verdict {
+    pub fn outcome(&self) -> Verdict {
         match self.expected {
             Some(expected) if expected == self.verdict => Verdict::Holds,
             Some(_) if self.verdict != Verdict::Unknown => Verdict::Violated,
@@ -111,9 +91,9 @@ impl Finding {
     }
 
     /// The outcome without its evidence.
-    pub(crate) fn new<E>(
+    pub fn new<E>(
         (file, target): (&str, &str),
-        kind: Kind,
+        kind: PropertyKind,
         property: Option<String>,
         outcome: &Outcome<E>,
     ) -> Finding {
@@ -132,7 +112,7 @@ impl Finding {
             verdict,
             expected: None,
             reason,
-            engine: outcome.engine.name(),
+            engine: outcome.engine.name().into(),
             states: outcome.states.to_string(),
             transitions: outcome.transitions.as_ref().map(ToString::to_string),
             trace: None,

@@ -1,10 +1,12 @@
 //! What a check found, in the user's words. The command line, the editor and the page all show this
-//! one value, and its serialised form is the JSON.
+//! one value.
 
 mod asserts;
 mod diagnostic;
 mod evidence;
 mod finding;
+mod json;
+mod result;
 mod wire;
 
 use std::fmt;
@@ -17,16 +19,17 @@ pub(crate) use asserts::{
 };
 pub use diagnostic::{Diagnostic, Severity};
 pub(crate) use evidence::{Evidence, LocalState, Offer, StepNote, Waiting};
-pub use finding::{Finding, Kind, Verdict};
+pub(crate) use finding::Finding;
+pub use finding::{PropertyKind, Verdict};
+pub(crate) use json::{Answers, to_json};
+pub use result::PropertyResult;
 pub(crate) use wire::Parcel;
 
 use crate::render::{self, Colour};
 
-/// The version of every JSON object that tine prints.
-pub(crate) const SCHEMA: u32 = 1;
-
 /// The outcome of a [`Check`](crate::Check). It displays as the text that `tine check` prints.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug)]
+#[must_use = "a check that fails says so only in its report"]
 pub struct Report {
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) results: Vec<Finding>,
@@ -41,6 +44,12 @@ pub(crate) struct Note {
     pub message: String,
 }
 
+impl Note {
+    pub fn new(file: &str, target: Option<&str>, message: impl Into<String>) -> Note {
+        Note { file: file.to_owned(), target: target.map(str::to_owned), message: message.into() }
+    }
+}
+
 impl Report {
     /// Errors and warnings about the model, or about what was asked of it.
     pub fn diagnostics(&self) -> &[Diagnostic] {
@@ -48,20 +57,26 @@ impl Report {
     }
 
     /// One for each target and property.
-    pub fn results(&self) -> &[Finding] {
-        &self.results
+    pub fn results(&self) -> impl ExactSizeIterator<Item = PropertyResult<'_>> {
+        self.results.iter().map(PropertyResult)
+    }
+
+    /// What was left unchecked or was assumed, in words for people.
+    pub fn notes(&self) -> impl ExactSizeIterator<Item = String> {
+        self.notes.iter().map(|note| note.target.iter().chain([&note.message]).join(": "))
     }
 
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(|diagnostic| diagnostic.severity() == Severity::Error)
     }
 
-    /// Violated if any result is; otherwise unknown if any result is, or if the model has errors.
+    /// Violated if any result is; otherwise unknown if any result is, if there is none, or if the
+    /// model has errors.
     pub fn verdict(&self) -> Verdict {
         let has = |verdict| self.results.iter().any(|result| result.outcome() == verdict);
         if has(Verdict::Violated) {
             Verdict::Violated
-        } else if has(Verdict::Unknown) || self.has_errors() {
+        } else if has(Verdict::Unknown) || self.results.is_empty() || self.has_errors() {
             Verdict::Unknown
         } else {
             Verdict::Holds
@@ -70,7 +85,19 @@ impl Report {
 
     /// The object that `tine check --format json` prints.
     pub fn to_json(&self) -> String {
-        to_json(self)
+        to_json(&self.diagnostics, Answers::Results(&self.results), &self.notes)
+    }
+
+    pub(crate) fn empty() -> Report {
+        Report { diagnostics: Vec::new(), results: Vec::new(), notes: Vec::new() }
+    }
+
+    /// A whole check that has no result is bad usage.
+    pub(crate) fn insist_on_a_result(&mut self, file: &str) {
+        if self.results.is_empty() && !self.has_errors() {
+            let message = "nothing was checked: no property of the kinds asked for applies";
+            self.diagnose([Diagnostic::usage(Some(file), message)]);
+        }
     }
 
     /// Adds diagnostics that it does not have yet: targets that share a process share its faults.
@@ -93,7 +120,7 @@ impl Report {
         };
         self.results.sort_by_cached_key(|result| rank(Some(&result.target)));
         self.notes.sort_by_cached_key(|note| (rank(note.target.as_ref()), note.message.clone()));
-        self.diagnostics.sort_by_key(|each| (each.line.unwrap_or(u32::MAX), each.column));
+        self.diagnostics.sort_by_key(|each| (each.line().unwrap_or(u32::MAX), each.column()));
     }
 
     pub(crate) fn append(&mut self, mut other: Report) {
@@ -108,15 +135,4 @@ impl fmt::Display for Report {
         f.write_str(&render::diagnostics(&self.diagnostics, Colour::Off))?;
         f.write_str(&render::results(self, Colour::Off, false))
     }
-}
-
-/// A struct's fields, after the schema's version.
-pub(crate) fn to_json(body: &impl Serialize) -> String {
-    #[derive(Serialize)]
-    struct Versioned<'a, T> {
-        schema: u32,
-        #[serde(flatten)]
-        body: &'a T,
-    }
-    serde_json::to_string(&Versioned { schema: SCHEMA, body }).expect("every key is a string")
 }

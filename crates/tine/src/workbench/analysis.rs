@@ -52,10 +52,10 @@ pub(super) fn problems(model: &Model, diagnostics: &[Diagnostic]) -> Value {
             json!({ "title": repair.title, "edits": edits.collect::<Value>() })
         });
         json!({
-            "severity": diagnostic.severity,
-            "message": diagnostic.message,
-            "help": diagnostic.help,
-            "line": diagnostic.line,
+            "severity": diagnostic.facts.severity,
+            "message": diagnostic.facts.message,
+            "help": diagnostic.facts.help,
+            "line": diagnostic.facts.line,
             "span": fault.map(|fault| offsets.of(&fault.primary.span)),
             "repair": repair,
         })

@@ -75,7 +75,7 @@ pub(super) fn replay(workbench: &Workbench, request: Counterexample, limits: &Li
     let finding = finding.ok_or_else(|| Refusal::new("that result has no run"))?;
     let compiled = checked.model.compile();
     let target = compiled.target(&finding.target, watchdog.budget())?;
-    let unnamed = if finding.kind == crate::Kind::Deadlock { "deadlock" } else { "ERROR" };
+    let unnamed = if finding.kind == crate::PropertyKind::Deadlock { "deadlock" } else { "ERROR" };
     let name = finding.property().unwrap_or(unnamed);
     let replay = Replay::of_finding(&target, name, finding, watchdog.budget())?;
     stage(workbench, &checked.model, &compiled, replay)

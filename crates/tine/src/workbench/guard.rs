@@ -4,6 +4,7 @@ use std::io;
 
 use axum::http::header::{HOST, ORIGIN};
 use axum::http::{HeaderMap, StatusCode};
+use subtle::ConstantTimeEq;
 
 use super::refusal::Refusal;
 
@@ -44,9 +45,7 @@ impl Guard {
 
     pub fn check_token(&self, headers: &HeaderMap) -> Result<(), Refusal> {
         let given = headers.get(TOKEN_HEADER).map_or(&[][..], |token| token.as_bytes());
-        // Every byte is compared, so the time taken does not tell how many were right.
-        let difference = given.iter().zip(self.token.bytes()).fold(0, |all, (a, b)| all | (a ^ b));
-        if given.len() == self.token.len() && difference == 0 {
+        if given.ct_eq(self.token.as_bytes()).into() {
             return Ok(());
         }
         let message = "the token is missing or wrong: open the address that `tine ui` printed";

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::refusal::Answer;
 use super::subject::Subject;
 use super::{Workbench, analysis};
-use crate::{Check, Fairness, Finding, Kind, Limits, Model, render};
+use crate::report::Finding;
+use crate::{Check, Fairness, Limits, Model, PropertyKind, render};
 
 /// A check that nobody asked for should not fill the machine's memory while they are away.
 const UNASKED_TIME: Duration = Duration::from_secs(15);
@@ -48,18 +49,27 @@ pub(super) fn check(workbench: &Workbench, request: Request, limits: &Limits) ->
     let check = match request.scope {
         Scope::Declared => check,
         Scope::Progress => {
-            let kinds = [Kind::Deadlock, Kind::Error, Kind::Progress, Kind::Assert];
+            let kinds = [
+                PropertyKind::Deadlock,
+                PropertyKind::Error,
+                PropertyKind::Progress,
+                PropertyKind::Assert,
+            ];
             kinds.into_iter().fold(check, Check::only)
         }
         Scope::Fairness => {
-            Fairness::ALL.iter().copied().fold(check.only(Kind::Assert), Check::fairness)
+            Fairness::ALL.iter().copied().fold(check.only(PropertyKind::Assert), Check::fairness)
         }
     };
     let check = match request.optional.trim() {
         "" => check,
         labels => check.optional(format!("{{{labels}}}")),
     };
-    let report = check.run(&model);
+    let mut report = check.run(&model);
+    if matches!(request.scope, Scope::Fairness) && model.compile().asserts().next().is_none() {
+        // The page asks for the table of every model, and says itself that this one is empty.
+        report.diagnostics.retain(|each| each.line().is_some());
+    }
     let results: Value = report.results.iter().map(|it| result(it, &report.results)).collect();
     let notes: Value = report.notes.iter().map(|note| note.message.as_str()).collect();
     let (verdict, problems) = (report.verdict(), analysis::problems(&model, &report.diagnostics));

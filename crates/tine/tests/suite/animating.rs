@@ -153,3 +153,38 @@ fn a_lasso_replays_under_the_fairness_that_is_asked_for() {
     let report = tine(&["check", "-", "--fairness=none"], model).out;
     assert_eq!(steps(&run(model, &["--trace=-"], report)), steps(&ran));
 }
+
+#[test]
+fn a_recorded_run_replays_with_what_it_left_unrecorded() {
+    let dine =
+        "demo dine --algorithm courteous -n 3 --meals 2 --schedule random --seed 1 --record -";
+    let recorded = tine(&Vec::from_iter(dine.split(' ')), "").out;
+    for command in ["run", "draw"] {
+        assert_eq!(tine(&[command, "courteous.lts", "--trace", "-"], &recorded).code, 0);
+    }
+    let run = |seq| {
+        let header = r#"{"trace":1,"unobserved":"phil[1..N].think"}"#;
+        let trace = format!("{header}\n{{\"seq\":{seq},\"act\":\"phil[2].sitdown\"}}\n");
+        tine(&["run", "naive.lts", "--trace", "-"], trace)
+    };
+    assert!(run(1).code == 0 && run(1).out.contains("1  phil.2.think"), "{:?}", run(1));
+    assert!(run(2).code == 2 && run(2).err.contains("line 2: events are missing"));
+}
+
+#[test]
+fn a_failed_check_names_the_command_that_replays_it() {
+    for flags in [
+        "naive.lts --target DINERS -D N=2",
+        "asymmetric.lts --property NoSTARVATION --fairness none,weak --optional phil[1..N].sitdown",
+    ] {
+        let failed = tine(&Vec::from_iter(["check"].into_iter().chain(flags.split(' '))), "").out;
+        let (_, command) = failed.split_once("to step through it: tine ").unwrap();
+        let words = shlex::split(command).unwrap();
+        let ran = tine(&Vec::from_iter(words.iter().map(String::as_str)), "");
+        assert_eq!(ran.code, 0, "{command}: {ran:?}");
+    }
+    assert_eq!(
+        tine(&["run", "naive.lts", "--replay", "deadlock", "--fairness", "all"], "").code,
+        2
+    );
+}

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use tine::{Check, Fairness, Kind, Model, Verdict};
+use tine::{Check, Fairness, Model, PropertyKind, Verdict};
 
 use crate::program::{MODELS, Ran, tine};
 
@@ -22,9 +22,9 @@ fn built_in(name: &str) -> String {
 fn holds_under(model: &Model, check: Check, assert: &str) -> String {
     let check = Fairness::ALL.iter().copied().fold(check, Check::fairness);
     let report = check.property(assert).run(model);
-    assert!(!report.has_errors() && !report.results().is_empty(), "{report}");
-    assert!(report.results().iter().all(|result| result.verdict() != Verdict::Unknown), "{report}");
-    let holding = report.results().iter().filter(|result| result.verdict() == Verdict::Holds);
+    assert!(!report.has_errors() && report.results().len() > 0, "{report}");
+    assert!(report.results().all(|result| result.verdict() != Verdict::Unknown), "{report}");
+    let holding = report.results().filter(|result| result.verdict() == Verdict::Holds);
     holding.map(|result| result.fairness().map_or("safety".into(), |it| it.to_string())).join(" ")
 }
 
@@ -113,7 +113,7 @@ fn under_chance_the_evidence_is_a_strategy() {
     assert_eq!(found["cycle"], json!(["toss", "call.1", "lose"]));
     let evidence = &found["evidence"];
     assert_eq!(evidence["coins"][0], json!({"step": 1, "process": "GAME", "outcome": "FELL[0]"}));
-    let detour = json!({"coin": 1, "steps": ["toss", "call.0", "lose"], "rejoins": 1});
+    let detour = json!({"coin": 1, "steps": ["toss", "call.0", "lose"], "rejoins": 1, "step_notes": [null, null, null]});
     assert_eq!(evidence["detours"], json!([detour]));
     assert!(check(game, "--fairness probabilistic").out.contains("for coins: toss of GAME"));
 }
@@ -159,7 +159,7 @@ fn an_assert_is_left_to_the_target_that_it_fits() {
     };
     assert_eq!(judged("--only assert"), "Y holds");
     assert_eq!(judged("--only assert --target X"), "");
-    assert!(check(model, "--target X").out.contains("assert A is left to Y"));
+    assert!(check(model, "--target X").err.contains("it fits `Y`"));
     assert_eq!(judged("--property A"), "X violated, Y holds");
 }
 
@@ -203,7 +203,7 @@ fn many_fairness_premises_cost_no_blow_up() {
 fn a_formula_past_the_limit_is_unknown_with_the_reason() {
     let text = "P = (a[1..20] -> P | b[1..20] -> P).
         assert A = <>exists [i:1..20] (X a[i] && X X b[i])";
-    let report = Check::new().only(Kind::Assert).run(&Model::new("wide.lts", text));
+    let report = Check::new().only(PropertyKind::Assert).run(&Model::new("wide.lts", text));
     assert_eq!(report.verdict(), Verdict::Unknown);
     assert!(report.to_string().contains("more than 4096 alternatives"), "{report}");
 }

@@ -217,7 +217,7 @@ fn a_full_disk_or_a_closed_pipe_is_no_panic() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let ran = command(&["check", "naive.lts"]).stdout(writer).output().unwrap();
-    assert_eq!((ran.status.code(), &ran.stderr[..]), (Some(2), &b""[..]));
+    assert_eq!((ran.status.code(), &ran.stderr[..]), (Some(141), &b""[..]));
     let full = fs::File::create("/dev/full").unwrap();
     let ran = command(&["check", "naive.lts", "--format", "json"]).stdout(full).output().unwrap();
     assert!(ran.status.code() == Some(2) && ran.stderr.starts_with(b"error: No space"));
@@ -269,5 +269,26 @@ fn messages() {
     ];
     for (name, model, flags) in cases {
         assert_snapshot!(name, transcript(model, flags).replace('\u{1b}', "␛").replace('\r', "␍"));
+    }
+}
+
+#[test]
+fn other_usual_spellings_are_understood() {
+    for (usual, other) in [
+        ("example naive", "example naive.lts"),
+        ("show buffer.lts --minimise=strong", "show buffer.lts --minimize strong"),
+        ("show buffer.lts --color always", "show buffer.lts --colour always"),
+        ("check buffer.lts -D N=2..4", "check buffer.lts -D N=2,3..4"),
+    ] {
+        let [usual, other] = [usual, other].map(|line| tine(&Vec::from_iter(line.split(' ')), ""));
+        assert_eq!((other.code, other.out), (0, usual.out), "{}", other.err);
+    }
+}
+
+#[test]
+fn the_help_of_each_command_on_models_ends_with_an_example() {
+    for name in "check show conform fmt lsp run draw export compare ui example".split(' ') {
+        let help = tine(&[name, "--help"], "").out;
+        assert!(help.trim_end().rsplit("\n\n").next().unwrap().starts_with("Example"), "{name}");
     }
 }

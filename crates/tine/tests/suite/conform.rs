@@ -34,9 +34,9 @@ fn a_rejection_names_the_event_the_refuser_its_line_and_what_was_allowed() {
     assert_eq!(result["allowed"], json!(["a.enter"]));
     let refuser = json!({
         "process": "LOCK", "state": "LOCK", "line": 3,
-        "source": "LOCK = (acquire -> release -> LOCK).", "offers": ["a.release", "b.release"],
+        "source": "LOCK = (acquire -> release -> LOCK).", "allowed": ["a.release", "b.release"],
     });
-    assert_eq!(result["refused_by"], json!([refuser]));
+    assert_eq!(result["refusers"], json!([refuser]));
 }
 
 #[test]
@@ -80,23 +80,27 @@ fn properties_and_safety_asserts_are_monitors() {
     let model = "
         P = (a -> P | b -> P | c -> P | d -> ERROR).
         property TURNS = (a -> b -> TURNS).
-        ||S = (P || TURNS).
+        ||S = (P || TURNS). Z = (z -> Z). ||OTHER = (Z).
         assert NO_TWO_CS = [](c -> X !c)
         assert LIVE = []<>a
         assert ELSEWHERE = []z";
+    let conform = || Conform::new().target("S");
     let violated = |labels: &str| {
-        let mut result = result(Conform::new(), model, &labels.replace(' ', "\n"));
+        let mut result = result(conform(), model, &labels.replace(' ', "\n"));
         assert_eq!(result["event"]["seq"], labels.split(' ').count());
-        ["kind", "name", "line"].map(|key| result["violated"][0][key].take())
+        ["kind", "property", "line"].map(|key| result["violations"][0][key].take())
     };
-    assert_eq!(violated("a b b"), [json!("property"), json!("TURNS"), json!(3)]);
+    assert_eq!(violated("a b b"), [json!("error"), json!("TURNS"), json!(3)]);
     assert_eq!(violated("c a c c"), [json!("assert"), json!("NO_TWO_CS"), json!(5)]);
-    assert_eq!(violated("a d"), [json!("error"), json!("P"), json!(2)]);
-    assert_eq!(result(Conform::new(), model, "a")["notes"].as_array().unwrap().len(), 2);
-    assert_eq!(outcome(Conform::new().asserts([""; 0]), model, "c c"), "prefix");
-    assert_eq!(outcome(Conform::new().asserts(["ELSEWHERE"]), model, "a"), "violation");
+    assert_eq!(violated("a d"), [json!("error"), Value::Null, json!(2)]);
+    let quiet = conform().run(&Model::new("m.lts", model), "a".as_bytes());
+    assert_eq!(Vec::from_iter(quiet.notes()), ["no finite run can settle LIVE"]);
+    assert_eq!(quiet.diagnostics()[0].code(), "unchecked-assert");
+    assert_eq!(outcome(conform().asserts(["TURNS"]), model, "b"), "violation");
+    assert_eq!(outcome(conform().asserts([""; 0]), model, "c c"), "prefix");
+    assert_eq!(outcome(conform().asserts(["ELSEWHERE"]), model, "a"), "violation");
     assert!(
-        outcome(Conform::new().asserts(["LIVE"]), model, "a")
+        outcome(conform().asserts(["LIVE"]), model, "a")
             .as_str()
             .unwrap()
             .contains("no safety assert")
@@ -255,4 +259,77 @@ fn the_manual_shows_what_is_printed() {
     let format = page("trace-format");
     let example = format.split("```").nth(1).unwrap().trim_start_matches("json");
     assert!(tine(&["conform", "naive.lts", "-"], example).out.contains("the whole run conforms"));
+}
+
+#[test]
+fn an_assert_with_a_misspelt_action_is_monitored_as_it_is_checked() {
+    let model = "P = (a -> b -> P). fluent F = <{b, typo}, a> assert NB = []!F";
+    let conformance = Conform::new().run(&Model::new("m.lts", model), "a\nb".as_bytes());
+    assert_eq!(conformance.failed_event(), Some(2));
+    assert_eq!(conformance.diagnostics()[0].code(), "foreign-action");
+}
+
+#[test]
+fn no_run_conforms_to_a_model_that_starts_in_error() {
+    let found = result(Conform::new(), "P = ERROR. Q = (a -> b -> Q). ||S = (P || Q).", "a\nb");
+    assert_eq!(
+        (&found["verdict"], &found["violations"][0]["process"]),
+        (&json!("violated"), &json!("P"))
+    );
+}
+
+#[test]
+fn a_limit_ends_an_endless_trace_that_is_passed_over() {
+    struct Noise(std::iter::Cycle<std::str::Bytes<'static>>);
+    impl std::io::Read for Noise {
+        fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+            buffer.fill_with(|| self.0.next().unwrap());
+            Ok(buffer.len())
+        }
+    }
+    let limits = tine::Limits::new().timeout(std::time::Duration::from_millis(300));
+    let conformance = Conform::new()
+        .limits(limits)
+        .run(&Model::new("m.lts", LOCK), Noise("tau\n".bytes().cycle()));
+    assert!(conformance.to_string().contains("unknown: out of time"), "{conformance}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_limit_or_ctrl_c_ends_the_wait_for_a_silent_writer() {
+    use crate::background::{Background, eventually};
+    for (flag, reason) in [("--timeout=0.5", "out of time"), ("--prefix", "interrupted")] {
+        let mut run = Background::start(&["conform", "naive.lts", "-", flag]);
+        if reason == "interrupted" {
+            // More than a pipe holds, so it is reading, and has its handler, once this is written.
+            run.write(&format!("phil.1.think\n{}", "\n".repeat(1 << 20)));
+            run.signal(rustix::process::Signal::INT);
+        }
+        eventually(|| run.has_ended());
+        let ran = run.finish();
+        assert!(ran.code == 3 && ran.out.contains(reason), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_counterexample_may_be_pasted_as_it_was_printed() {
+    let model = "lehmann-rabin-keep.lts";
+    let printed = |format| tine(&["check", model, "--only", "deadlock", "--format", format], "");
+    let steps = printed("json").json()["results"][0]["trace"].as_array().unwrap().clone();
+    let events = steps.iter().filter(|&step| step != "tau").count().to_string();
+    for format in ["text", "json"] {
+        let ran = tine(&["conform", model, "-", "--format", "json"], printed(format).out);
+        assert_eq!((ran.code, &ran.json()["results"][0]["events"]), (0, &json!(events)));
+    }
+    let ltsa =
+        result(Conform::new(), LOCK, "Trace to DEADLOCK:\n\ta.acquire\n\tb.acquire\nAnalysed");
+    assert_eq!((&ltsa["event"]["seq"], &ltsa["event"]["line"]), (&json!(2), &json!(3)));
+    assert_eq!(result(Conform::new(), LOCK, "a.acquire -> a.enter, a.leave")["events"], "3");
+}
+
+#[test]
+fn an_index_beyond_the_model_points_to_its_bounds() {
+    let hints =
+        |label| tine(&["conform", "naive.lts", "-"], label).err.contains("raise it with -D");
+    assert!(hints("phil.4.think") && !hints("phil.1.thunk"));
 }

@@ -155,12 +155,13 @@ fn each_relation_is_coarser_than_the_one_before() {
 fn a_comparison_is_one_json_object_whatever_its_outcome() {
     let run = |b, flag| tine(&["compare", "-", "LATE", b, "--format=json", flag], PAIRS);
     let wanted = serde_json::json!({"trace": ["a"], "only": "LATE", "can": "do", "actions": ["c"]});
-    assert_eq!(run("LESS", "--threads=1").json()["difference"], wanted);
-    assert_eq!(run("EARLY", "--threads=1").json()["difference"]["can"], "offer");
+    assert_eq!(run("LESS", "--threads=1").json()["results"][0]["difference"], wanted);
+    assert_eq!(run("EARLY", "--threads=1").json()["results"][0]["difference"]["can"], "offer");
     let missing = run("NONE", "--threads=1");
+    assert_eq!(missing.json()["results"], serde_json::json!([]));
     assert_eq!((missing.code, &missing.json()["diagnostics"][0]["severity"]), (2, &"error".into()));
     let hurried = run("SLOW", "--timeout=0");
-    assert_eq!((hurried.code, &hurried.json()["verdict"]), (3, &"unknown".into()));
+    assert_eq!((hurried.code, &hurried.json()["results"][0]["verdict"]), (3, &"unknown".into()));
 }
 
 #[test]

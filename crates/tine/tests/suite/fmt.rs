@@ -78,3 +78,16 @@ fn links_and_permissions_are_kept() {
         assert!(link.is_symlink());
     }
 }
+
+#[test]
+fn a_folder_stands_for_its_models() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["untidy.lts", "notes.txt"] {
+        std::fs::write(folder.path().join(name), "P=(a->P).").unwrap();
+    }
+    let ran = tine(&["fmt", "--check", folder.path().to_str().unwrap()], "");
+    assert!(
+        ran.code == 1 && ran.out.contains("untidy.lts") && !ran.out.contains("notes"),
+        "{ran:?}"
+    );
+}

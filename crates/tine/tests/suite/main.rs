@@ -20,10 +20,12 @@ mod lock;
 mod lsp;
 mod machines;
 mod marking;
+mod omissions;
 mod program;
 #[cfg(unix)]
 mod recorded_farms;
 mod recorded_runs;
+mod schema;
 #[cfg(unix)]
 mod space;
 #[cfg(unix)]

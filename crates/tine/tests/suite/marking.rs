@@ -171,6 +171,13 @@ mod in_the_background {
     }
 
     #[test]
+    fn with_no_workers_a_time_out_gives_unknown() {
+        let server = Server::start();
+        let ran = tine(&["check", "naive.lts", "--space", &server.url, "--timeout", "1s"], "");
+        assert!(ran.code == 3 && ran.out.contains("out of time, with no worker"), "{ran:?}");
+    }
+
+    #[test]
     fn with_no_workers_it_says_so_and_ctrl_c_gives_unknown() {
         let server = Server::start();
         let supervisor = Background::start(&["check", "naive.lts", "--space", &server.url]);

@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use rustix::process::Signal;
-use tine::{Check, Conform, Conformance, Kind, Model, Verdict};
+use tine::{Check, Conform, Conformance, Model, PropertyKind, Verdict};
 use tine_runtime::farm::{self, Job};
 use tine_runtime::record::{Reader, Recorder};
 use tine_runtime::space::{INT, Space};
@@ -78,8 +78,8 @@ fn the_farm_s_model_has_one_outcome_for_each_task_and_terminates() {
 fn the_model_fails_without_the_space_s_check_of_the_lease_or_without_expiry() {
     let text = std::fs::read_to_string(format!("{MODELS}/leased-farm.lts")).unwrap();
     for (rule, broken, kind) in [
-        ("DONE = (", "DONE = (worker[Workers].finish[I] -> DONE | ", Kind::Error),
-        ("ORPHAN = (worker[V].expire[I] -> IDLE | ", "ORPHAN = (", Kind::Progress),
+        ("DONE = (", "DONE = (worker[Workers].finish[I] -> DONE | ", PropertyKind::Error),
+        ("ORPHAN = (worker[V].expire[I] -> IDLE | ", "ORPHAN = (", PropertyKind::Progress),
     ] {
         let scratch = Scratch::new();
         assert!(text.contains(rule));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tine::{Check, Conform, Conformance, Kind, Model, Verdict};
+use tine::{Check, Conform, Conformance, Model, PropertyKind, Verdict};
 use tine_runtime::allocate::dinner::{Dinner, Plan, Schedule};
 use tine_runtime::allocate::{Algorithm, Allocator, Graph};
 use tine_runtime::record::{Reader, Recorder};
@@ -136,7 +136,10 @@ fn a_run_with_its_forks_unobserved_still_shows_a_breach_of_exclusion() {
 
 #[test]
 fn in_the_model_a_time_out_blocks_nobody_and_both_of_its_rules_are_needed() {
-    let check = Check::new().only(Kind::Deadlock).only(Kind::Error).only(Kind::Assert);
+    let check = Check::new()
+        .only(PropertyKind::Deadlock)
+        .only(PropertyKind::Error)
+        .only(PropertyKind::Assert);
     for size in [3, 4] {
         let report = check.run(&model("hygienic-timeout", size));
         assert_eq!(report.verdict(), Verdict::Holds, "{report}");

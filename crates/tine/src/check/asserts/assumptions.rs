@@ -66,7 +66,7 @@ impl Optional {
                 format!("`{text}` cannot be optional: it is no action of what is checked")
             });
             let help = near.map(|near| format!("did you mean `{near}`?"));
-            Diagnostic { help, ..Diagnostic::usage(Some(file), message) }
+            Diagnostic::usage(Some(file), message).with_help(help)
         };
         self.patterns.iter().filter(|pattern| !pattern.has_matched).map(fault).collect()
     }

@@ -15,19 +15,20 @@ use tine_compile::{Assert, Target};
 use tine_logic::Fairness;
 use tine_lts::{Label, Limit, Product, RuleId};
 
-use super::Check;
+pub(super) use warnings::{foreign, foreign_actions};
+
 use super::questions::Questions;
+use super::{Fit, Fitting, Request};
 use crate::Model;
 use crate::explain::Explainer;
-use crate::render::listed;
-use crate::report::{Finding, Kind, Note, OtherModes, Report};
+use crate::report::{Finding, Note, OtherModes, PropertyKind, Report};
 
 /// With no fairness asked for, a witness is as fair as can be found.
 const FAIREST_FIRST: [Fairness; 4] =
     [Fairness::Choice, Fairness::Strong, Fairness::Weak, Fairness::None];
 
 struct Question<'a> {
-    kind: Kind,
+    kind: PropertyKind,
     name: &'a str,
     /// It was asked for by name, so it is judged whether or not it fits the target.
     is_named: bool,
@@ -42,22 +43,20 @@ pub(super) struct Asserts<'a> {
     /// Sorted. Empty if none was asked for.
     modes: Vec<Fairness>,
     optional: Optional,
-    /// The targets that are checked, now or by default.
-    rivals: Vec<String>,
-    /// Their alphabets, which are needed only when an assert does not fit one.
-    alphabets: OnceCell<Vec<(String, Vec<Label>)>>,
+    fitting: Fitting<'a>,
 }
 
 impl<'a> Asserts<'a> {
     /// Reports the faults of the asserts that are asked about, and leaves those asserts out.
     pub fn new(
         (model, compiled): (&'a Model, &'a tine_compile::Model),
-        (check, asked): (&'a Check, &Questions<'a>),
+        (request, asked): (&'a Request, &Questions<'a>),
+        fitting: Fitting<'a>,
         settings: Settings<'a>,
         report: &mut Report,
     ) -> Asserts<'a> {
-        let asserts = asked.asserts.iter().map(|&name| (Kind::Assert, name));
-        let witnesses = asked.witnesses.iter().map(|&name| (Kind::Witness, name));
+        let asserts = asked.asserts.iter().map(|&name| (PropertyKind::Assert, name));
+        let witnesses = asked.witnesses.iter().map(|&name| (PropertyKind::Witness, name));
         let question = |(kind, name)| {
             let assert = match compiled.assert(name, settings.budget).map_err(|f| model.diagnose(f))
             {
@@ -68,19 +67,17 @@ impl<'a> Asserts<'a> {
                     return None;
                 }
             };
-            let is_named = kind == Kind::Witness || !check.properties.is_empty();
+            let is_named = kind == PropertyKind::Witness || asked.asserts_are_named;
             Some(Question { kind, name, is_named, assert })
         };
-        let selections = [&check.targets[..], &[]].map(|names| compiled.select(names));
         Asserts {
             model,
             compiled,
             settings,
             questions: asserts.chain(witnesses).unique().filter_map(question).collect(),
-            modes: check.fairness.iter().map(|each| each.mode()).sorted().dedup().collect(),
-            optional: Optional::new(&check.optional, compiled),
-            rivals: selections.into_iter().flatten().flat_map(|s| s.targets).unique().collect(),
-            alphabets: OnceCell::new(),
+            modes: request.fairness.iter().map(|each| each.mode()).sorted().dedup().collect(),
+            optional: Optional::new(&request.optional, compiled),
+            fitting,
         }
     }
 
@@ -105,22 +102,19 @@ impl<'a> Asserts<'a> {
                     continue;
                 }
             };
-            let missing = lacking(alphabet, assert);
-            if !missing.is_empty() {
-                if !question.is_named
-                    && let Some(other) = self.target_that_fits(assert)
-                {
-                    let (name, missing) = (&assert.name, listed(&missing, 3));
-                    notes.push(format!(
-                        "assert {name} is left to {other}: there is no {missing} here"
-                    ));
+            match self.fitting.fit(assert, question.is_named, &target.name, alphabet) {
+                Fit::Judged(warning) => report.diagnose(self.model.locate(&warning)),
+                Fit::Elsewhere(note) => {
+                    notes.push(note);
                     continue;
                 }
-                let warning = warnings::foreign(assert, &target.name, &missing, alphabet);
-                report.diagnose(self.model.locate([&warning]));
+                Fit::Unchecked(warning) => {
+                    report.diagnose(self.model.locate([&warning]));
+                    continue;
+                }
             }
             let findings = match question.kind {
-                Kind::Witness => inquiry.witnesses(assert, &self.modes),
+                PropertyKind::Witness => inquiry.witnesses(assert, &self.modes),
                 _ if assert.formula.is_safety() => Ok(vec![inquiry.safety(assert)]),
                 _ => inquiry.liveness(assert, &self.liveness_modes()),
             };
@@ -136,8 +130,7 @@ impl<'a> Asserts<'a> {
         if inquiry.product.get().is_some() {
             notes.extend(assumptions::describe(&inquiry.explainer, &optional, &self.modes));
         }
-        let (file, target) = (self.model.name(), Some(target.name.clone()));
-        let note = |message| Note { file: file.to_owned(), target: target.clone(), message };
+        let note = |message| Note::new(self.model.name(), Some(&target.name), message);
         report.notes.extend(notes.into_iter().map(note));
     }
 
@@ -162,29 +155,15 @@ impl<'a> Asserts<'a> {
         let outcome = Outcome::<()>::unknown(limit.clone());
         let finding =
             Finding::new((self.model.name(), target), question.kind, Some(name.into()), &outcome);
-        if question.kind == Kind::Assert && assert.is_ok_and(|it| it.formula.is_safety()) {
+        if question.kind == PropertyKind::Assert && assert.is_ok_and(|it| it.formula.is_safety()) {
             return vec![finding];
         }
-        let under = |mode: Fairness| Finding { fairness: Some(mode.name()), ..finding.clone() };
+        let under = |mode: Fairness| Finding {
+            fairness: Some(crate::Fairness::of(mode)),
+            ..finding.clone()
+        };
         self.liveness_modes().into_iter().map(under).collect()
     }
-
-    fn target_that_fits(&self, assert: &Assert) -> Option<&str> {
-        let alphabet = |name: &String| {
-            let target = self.compiled.target(name, self.settings.budget).ok()?;
-            Some((target.name, target.network.observed_alphabet()))
-        };
-        let rivals = self.rivals.iter().filter(|_| self.rivals.len() > 1);
-        let mut all = self.alphabets.get_or_init(|| rivals.filter_map(alphabet).collect()).iter();
-        all.find(|(_, alphabet)| lacking(alphabet, assert).is_empty()).map(|(name, _)| &**name)
-    }
-}
-
-/// The actions of an assert that a sorted alphabet lacks.
-fn lacking(alphabet: &[Label], assert: &Assert) -> Vec<Label> {
-    let mut labels = assert.formula.alphabet();
-    labels.retain(|label| alphabet.binary_search(label).is_err());
-    labels
 }
 
 /// The work on one target, whose product all liveness questions share.
@@ -235,10 +214,10 @@ impl Inquiry<'_> {
         {
             let others = Fairness::ALL.into_iter().filter(|&mode| mode != modes[0]).collect_vec();
             let mut verdicts = OtherModes::default();
-            for (mode, outcome) in others.iter().zip(judge.judge(&assert.formula, &others)) {
+            for (&mode, outcome) in others.iter().zip(judge.judge(&assert.formula, &others)) {
                 match outcome.verdict {
-                    Verdict::Holds => verdicts.holds.push(mode.name()),
-                    Verdict::Violated(_) => verdicts.violated.push(mode.name()),
+                    Verdict::Holds => verdicts.holds.push(crate::Fairness::of(mode)),
+                    Verdict::Violated(_) => verdicts.violated.push(crate::Fairness::of(mode)),
                     Verdict::Unknown(_) => {}
                 }
             }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use tine_compile::{Assert, DefinitionKind, Target, nearest};
 use tine_lts::Label;
-use tine_syntax::{Code, Diagnostic};
+use tine_syntax::{Code, Diagnostic, Span};
 
 use crate::render::listed;
 
@@ -12,16 +12,25 @@ const CONSTANT_FLUENT: Code = Code("constant-fluent");
 const DEAD_ACTION: Code = Code("dead-action");
 
 /// The assert names actions that the target lacks.
-pub(super) fn foreign(
+pub(in crate::check) fn foreign(
     assert: &Assert,
     target: &str,
     missing: &[Label],
     alphabet: &[Label],
 ) -> Diagnostic {
-    let message =
-        format!("assert `{}` names what `{target}` lacks: {}", assert.name, quoted(missing));
-    let warning = Diagnostic::warning(FOREIGN_ACTION, assert.span.clone(), message)
-        .label("judged as if that never happens");
+    let subject = (format!("assert `{}`", assert.name), assert.span.clone());
+    foreign_actions(subject, target, missing, alphabet)
+}
+
+pub(in crate::check) fn foreign_actions(
+    (subject, span): (String, Span),
+    target: &str,
+    missing: &[Label],
+    alphabet: &[Label],
+) -> Diagnostic {
+    let message = format!("{subject} names what `{target}` lacks: {}", quoted(missing));
+    let warning =
+        Diagnostic::warning(FOREIGN_ACTION, span, message).label("judged as if that never happens");
     let near = |label: &Label| {
         // A formula matches whole labels, so a prefix is a slip too.
         let extends = |other: &&Label| {

@@ -7,7 +7,7 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::Checked;
 use crate::render::{self, Colour};
-use crate::{Finding, Report, Verdict};
+use crate::report::{Finding, Report, Verdict};
 
 struct Case {
     class: String,
@@ -67,6 +67,14 @@ fn suite(xml: &mut Writer<impl io::Write>, title: &str, report: &Report) -> io::
                 element.write_text_content(BytesText::new(&allowed(text))).map(drop)
             })?;
         }
+        let notes: String = report.notes().map(|note| format!("note: {note}\n")).collect();
+        let warnings = report.diagnostics.iter().filter(|_| !report.has_errors()).cloned();
+        let warnings = render::diagnostics(&Vec::from_iter(warnings), Colour::Off);
+        for (element, text) in [("system-out", notes), ("system-err", warnings)] {
+            if !text.is_empty() {
+                xml.create_element(element).write_text_content(BytesText::new(&allowed(&text)))?;
+            }
+        }
         Ok(())
     })?;
     Ok(())
@@ -79,7 +87,7 @@ fn case(title: &str, finding: &Finding) -> Case {
         Verdict::Violated => Some("failure"),
         Verdict::Unknown => Some("error"),
     };
-    let alone = || Report { results: vec![finding.clone()], ..Report::default() };
+    let alone = || Report { results: vec![finding.clone()], ..Report::empty() };
     Case {
         class: format!("{title}: {}", finding.target),
         name: render::subject(finding),

@@ -1,9 +1,10 @@
 //! What `tine check` does around the check itself: many models, many sizes, many machines, and
 //! the formats of the answer.
 
+mod hint;
 mod junit;
 pub(super) mod remote;
-mod subjects;
+pub(super) mod subjects;
 mod watch;
 
 use std::path::{Path, PathBuf};
@@ -32,6 +33,7 @@ pub(super) struct Campaign<'a> {
     pub defines: &'a Defines,
     pub check: Check,
     pub limits: Limits,
+    pub optional: &'a [String],
     pub format: Format,
     pub deny_warnings: bool,
     /// The space and the job whose workers do the checks.
@@ -87,7 +89,7 @@ impl Campaign<'_> {
                 let sized = models.iter().flatten().cartesian_product(&sizes);
                 let sized: Vec<_> =
                     sized.map(|(model, size)| subjects::at_size(model, size)).collect();
-                remote::check_all((space, job), &check, &sized, stop)?.into_iter()
+                remote::check_all((space, job), &check, &sized, (limits.time, stop))?.into_iter()
             }
         };
 
@@ -132,7 +134,11 @@ impl Campaign<'_> {
             result.defines = checked.size.iter().cloned().collect();
         }
         if self.deny_warnings {
-            checked.report.diagnostics.iter_mut().for_each(|each| each.severity = Severity::Error);
+            checked
+                .report
+                .diagnostics
+                .iter_mut()
+                .for_each(|each| each.facts.severity = Severity::Error);
         }
         checked
     }
@@ -141,7 +147,17 @@ impl Campaign<'_> {
         let worst = all.iter().map(|each| exit(&each.report)).max().unwrap_or(Exit::Success);
         match self.format {
             Format::Text if has_many => output::print(&tally(&all))?,
-            Format::Text => {}
+            Format::Text => {
+                if let [only] = &all[..]
+                    && self.files != [Path::new("-")]
+                    && let Some(command) = hint::replay(only, self.defines, self.optional)
+                {
+                    let mut page = render::Page::new(Colour::On);
+                    page.put(render::Tone::Strong, "note: ")
+                        .line(format!("to step through it: {command}"));
+                    output::print(&page.finish())?;
+                }
+            }
             Format::Json => output::print_data(&together(&all).to_json())?,
             Format::Junit => junit::write(std::io::stdout().lock(), &all)?,
         }
@@ -150,12 +166,12 @@ impl Campaign<'_> {
 }
 
 fn rejected(diagnostics: Vec<Diagnostic>) -> Checked {
-    let file = diagnostics.iter().find_map(|each| each.file.clone()).unwrap_or_default();
-    Checked { file, size: Size::new(), report: Report { diagnostics, ..Report::default() } }
+    let file = diagnostics.iter().find_map(|each| each.facts.file.clone()).unwrap_or_default();
+    Checked { file, size: Size::new(), report: Report { diagnostics, ..Report::empty() } }
 }
 
 fn together(all: &[Checked]) -> Report {
-    let mut whole = Report::default();
+    let mut whole = Report::empty();
     all.iter().for_each(|each| whole.append(each.report.clone()));
     whole.drop_repeats();
     whole

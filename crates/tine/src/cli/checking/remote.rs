@@ -18,26 +18,28 @@ pub(in crate::cli) const LEASE: Duration = Duration::from_secs(10);
 /// How long to wait in silence for a worker.
 const PATIENCE: Duration = Duration::from_secs(3);
 
-/// Each model's report. What is undone when `interrupted` is raised is unknown.
+/// Each model's report. What is undone when `interrupted` is raised, or when there has been no
+/// worker for as long as the `timeout`, is unknown.
 pub(super) fn check_all(
     (space, job): (&Space, &str),
     check: &Check,
     models: &[Model],
-    interrupted: &AtomicBool,
+    (timeout, interrupted): (Option<Duration>, &AtomicBool),
 ) -> anyhow::Result<Vec<Report>> {
     let plans: Vec<_> = models.iter().map(|model| Plan::new(check, model)).collect();
     let tasks: Vec<_> = plans.iter().flat_map(|plan| &plan.tasks).collect();
     let job = Job::<Task, Parcel>::new(space, job);
     let mut outcomes = job.submit(tasks.iter().copied().cloned())?;
-    let mut reports = vec![Err("interrupted".to_owned()); tasks.len()];
+    let mut reports = vec![None; tasks.len()];
+    let (mut excuse, mut last_worker) = ("interrupted", Instant::now());
     let (mut last_sign, mut has_warned) = (Instant::now(), false);
     while !outcomes.is_finished() && !interrupted.load(Ordering::Relaxed) {
         if let Some(outcome) = outcomes.next_timeout(Duration::from_millis(100))? {
             let report = outcome.result.map_err(|failure| format!("its task failed: {failure}"));
             if let Some(place) = reports.get_mut(outcome.index as usize) {
-                *place =
-                    report.and_then(|parcel| parcel.unpack().map_err(|error| error.to_string()));
+                *place = Some(report.map(Parcel::unpack));
             }
+            last_worker = Instant::now();
         } else if last_sign.elapsed() > PATIENCE {
             let status = job.status()?;
             if status.workers == 0 && !has_warned {
@@ -46,12 +48,19 @@ pub(super) fn check_all(
                     status.waiting
                 ));
             }
+            if status.workers > 0 {
+                last_worker = Instant::now();
+            } else if timeout.is_some_and(|timeout| last_worker.elapsed() > timeout) {
+                excuse = "out of time, with no worker";
+                break;
+            }
             (last_sign, has_warned) = (Instant::now(), status.workers == 0);
         }
     }
     outcomes.close()?;
     let mut reports = reports
         .into_iter()
+        .map(|report| report.unwrap_or_else(|| Err(excuse.to_owned())))
         .zip(tasks)
         .map(|(report, task)| report.unwrap_or_else(|reason| task.clone().abandon(reason)));
     Ok(plans
@@ -74,7 +83,7 @@ pub(in crate::cli) fn do_task(
         scope.spawn(move || done.send(task.run(limits)));
         loop {
             match report.recv_timeout(Duration::from_millis(50)) {
-                Ok(report) => return Ok(Parcel::pack(&report?)),
+                Ok(report) => return Ok(Parcel::pack(report?)),
                 Err(std::sync::mpsc::RecvTimeoutError::Timeout) if !is_unwanted() => {}
                 Err(_) => {
                     stop.store(true, Ordering::Relaxed);

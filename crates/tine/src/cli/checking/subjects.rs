@@ -11,27 +11,38 @@ use crate::{Diagnostic, Model};
 /// The most combinations of values that one command sweeps.
 const MOST_SIZES: usize = 10_000;
 
-/// The values that one model takes from the ranges of `-D`. Empty if there is no range.
+/// The values that one model takes from the ranges and lists of `-D`. Empty if there is none.
 pub(super) type Size = Vec<(String, String)>;
 
-/// Every combination of the values of each `-D NAME=LOW..HIGH`.
+fn is_sweep(value: &str) -> bool {
+    value.contains("..") || value.contains(',')
+}
+
+/// Every combination of the values of each `-D NAME=LOW..HIGH` and `-D NAME=ONE,OTHER`.
 pub(super) fn sizes(defines: &Defines) -> Result<Vec<Size>, String> {
-    let mut ranges = Vec::new();
-    for (name, value) in defines.defines.iter().rev().unique_by(|(name, _)| name) {
-        let Some((low, high)) = value.split_once("..") else { continue };
-        match (low.trim().parse::<i32>(), high.trim().parse::<i32>()) {
-            (Ok(low), Ok(high)) if low <= high => ranges.insert(0, (name, low..=high)),
-            _ => {
-                return Err(format!(
-                    "`{name}={value}` is no range: write the least and the greatest integer, as in {name}=2..8"
-                ));
+    let mut sweeps = Vec::new();
+    let latest = defines.defines.iter().rev().unique_by(|(name, _)| name);
+    for (name, list) in latest.filter(|(_, value)| is_sweep(value)) {
+        let mut values = Vec::new();
+        for item in list.split(',').map(str::trim) {
+            let Some((low, high)) = item.split_once("..") else {
+                values.push(item.to_owned());
+                continue;
+            };
+            match (low.trim().parse::<i32>(), high.trim().parse::<i32>()) {
+                (Ok(low), Ok(high)) if low <= high => {
+                    values.extend((low..=high).take(MOST_SIZES + 1).map(|it| it.to_string()));
+                }
+                _ => {
+                    return Err(format!(
+                        "`{name}={item}` is no range: write the least and the greatest integer, as in {name}=2..8"
+                    ));
+                }
             }
         }
+        sweeps.insert(0, values.into_iter().unique().map(|it| (name.clone(), it)).collect_vec());
     }
-    let values = ranges
-        .into_iter()
-        .map(|(name, range)| range.map(|value| (name.clone(), value.to_string())));
-    let sizes: Vec<_> = values.multi_cartesian_product().take(MOST_SIZES + 1).collect();
+    let sizes: Vec<_> = sweeps.into_iter().multi_cartesian_product().take(MOST_SIZES + 1).collect();
     if sizes.len() > MOST_SIZES {
         return Err(format!("a sweep has at most {MOST_SIZES} sizes"));
     }
@@ -39,7 +50,7 @@ pub(super) fn sizes(defines: &Defines) -> Result<Vec<Size>, String> {
 }
 
 /// The files named, and the `.lts` and `.fsp` files anywhere in the folders named.
-pub(super) fn files(arguments: &[PathBuf]) -> Vec<Result<PathBuf, Box<Diagnostic>>> {
+pub(in crate::cli) fn files(arguments: &[PathBuf]) -> Vec<Result<PathBuf, Box<Diagnostic>>> {
     let mut files = Vec::new();
     for argument in arguments {
         if !argument.is_dir() {
@@ -77,13 +88,13 @@ fn is_model(path: &Path) -> bool {
     (has("lts") || has("fsp")) && path.is_file()
 }
 
-/// Reads a file, with the values of `-D` that are no range.
+/// Reads a file, with the values of `-D` that are not swept.
 pub(super) fn open(
     file: Result<PathBuf, Box<Diagnostic>>,
     defines: &Defines,
 ) -> Result<Model, Rejected> {
     let mut model = defines.open(&file.map_err(|fault| Rejected(vec![*fault]))?)?;
-    model.overrides.retain(|(_, value)| !value.contains(".."));
+    model.overrides.retain(|(_, value)| !is_sweep(value));
     Ok(model)
 }
 

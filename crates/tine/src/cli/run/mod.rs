@@ -24,13 +24,13 @@ const MOST_STEPS: u32 = 10_000_000;
 /// Step through a model, walk it at random, or replay a counterexample or a trace
 #[derive(clap::Args)]
 #[command(after_help = "\
+Exit codes: 0 a run, 1 a walk into a deadlock or ERROR, a trace that is no run or no
+counterexample to replay, 2 a bad model or bad usage, 3 unknown.
+
 Examples:
   tine run table.lts
   tine run table.lts --random --steps 50 --seed 7
-  tine run table.lts --replay deadlock
-
-Exit codes: 0 a run, 1 a walk into a deadlock or ERROR, a trace that is no run or no
-counterexample to replay, 2 a bad model or bad usage, 3 unknown.")]
+  tine run table.lts --replay deadlock")]
 pub(super) struct Args {
     #[command(flatten)]
     subject: Subject,

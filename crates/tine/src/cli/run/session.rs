@@ -10,7 +10,7 @@ use super::screen::Screen;
 use super::{MOST_STEPS, walk};
 use crate::animate::{Animator, Choice, local_name};
 use crate::cli::Exit;
-use crate::conform::dotted;
+use crate::script::dotted;
 
 const HELP: [&str; 9] = [
     "NUMBER or ACTION   take that action",

@@ -8,8 +8,8 @@ use tine_runtime::allocate::dinner::{Outcome, Replay, ReplayError};
 use tine_runtime::allocate::{Algorithm, Graph};
 use tine_runtime::record::{Ending, Reader};
 
-use crate::cli::conform::open_trace;
-use crate::conform::dotted;
+use crate::cli::trace_source;
+use crate::script::dotted;
 use crate::source;
 
 /// `N` in the built-in models.
@@ -22,7 +22,7 @@ pub(super) struct Counterexample {
 
 impl Counterexample {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let text = source::read_model(open_trace(path)?)?;
+        let text = source::read_model(trace_source::open(path, &crate::Limits::new())?)?;
         match serde_json::from_str::<Value>(&text) {
             Ok(report) if report.get("schema").is_some() => Self::of_report(&report),
             _ => Self::of_trace(&text),

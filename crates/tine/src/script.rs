@@ -2,8 +2,14 @@
 
 use serde::Deserialize;
 
-use super::Status;
-use crate::conform::dotted;
+use tine_lts::Label;
+
+/// Where a text says that its trace leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Promise {
+    Deadlock,
+    Error,
+}
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Script {
@@ -13,8 +19,9 @@ pub(crate) struct Script {
     pub lines: Vec<usize>,
     /// The first label of the part that repeats.
     pub cycle: Option<usize>,
-    /// Where the text says that the trace leads.
-    pub ending: Option<Status>,
+    pub ending: Option<Promise>,
+    /// Actions that a recorded run may have done with no event. Sorted.
+    pub unrecorded: Vec<Label>,
 }
 
 impl Script {
@@ -36,6 +43,12 @@ impl Script {
             (None, None) => lines.iter().for_each(|&line| script.read_labels(line, &is_label)),
         }
         script
+    }
+
+    /// Whether a text is the JSON of `tine check`, as it was printed or laid out on many lines.
+    pub fn is_report(text: &str) -> bool {
+        let first = text.trim_start().lines().next().unwrap_or_default().trim_end();
+        first == "{" || first.starts_with("{\"schema\"")
     }
 
     /// The first trace for this target in the JSON of `tine check`.
@@ -62,8 +75,8 @@ impl Script {
         Ok(Script {
             cycle: cycle.is_some().then_some(trace.len()),
             labels: [trace, cycle.unwrap_or_default()].concat(),
-            lines: Vec::new(),
             ending: promise(&kind),
+            ..Script::default()
         })
     }
 
@@ -116,6 +129,11 @@ impl Script {
     }
 }
 
+/// `slot.1.put` for `slot[1].put`.
+pub(crate) fn dotted(label: &str) -> String {
+    label.strip_prefix('[').unwrap_or(label).replace('[', ".").replace([']', '\''], "")
+}
+
 /// The rest of a line that starts as tine prints step `number`.
 fn numbered_step(line: &str, number: usize) -> Option<&str> {
     let line = line.trim_start_matches(['┌', '>', '│', '└', '─', '↻', ' ']);
@@ -123,10 +141,10 @@ fn numbered_step(line: &str, number: usize) -> Option<&str> {
 }
 
 /// Where a heading says that the trace under it leads.
-fn promise(heading: &str) -> Option<Status> {
+fn promise(heading: &str) -> Option<Promise> {
     heading.split([' ', ':']).find_map(|word| match word {
-        "deadlock" | "DEADLOCK" => Some(Status::Deadlock),
-        "error" | "ERROR" | "property" => Some(Status::Failed),
+        "deadlock" | "DEADLOCK" => Some(Promise::Deadlock),
+        "error" | "ERROR" | "property" => Some(Promise::Error),
         _ => None,
     })
 }
@@ -152,7 +170,7 @@ mod tests {
             read("Composition:\nS = a:P\nTrace to DEADLOCK:\n\ta.1\n\ttau\nAnalysed in: 0ms\nb");
         assert_eq!(
             (script.labels, script.ending),
-            (vec!["a.1".into(), "tau".into()], Some(Status::Deadlock))
+            (vec!["a.1".into(), "tau".into()], Some(Promise::Deadlock))
         );
         let script = read(
             "Trace to terminal set of states:\n\ta\tUP.1 && UP.2\nCycle in terminal set:\n\tb\t\n\tc\n\
