@@ -106,7 +106,8 @@ impl Instructions for Avx2 {
 /// Evaluates `$body` with the best [`Instructions`] that this processor has. The functions that it
 /// calls must be `#[inline(always)]` to gain from them.
 macro_rules! with_best_instructions {
-    (|$instructions:pat_param| $body:expr) => {
+    (|$instructions:pat_param| $body:expr) => {{
+        #[cfg_attr(not(target_arch = "x86_64"), allow(unused_labels))]
         'chosen: {
             #[cfg(target_arch = "x86_64")]
             if let Some(avx2) = $crate::hardware::Avx2::detect() {
@@ -120,7 +121,7 @@ macro_rules! with_best_instructions {
             let $instructions = $crate::hardware::Portable;
             $body
         }
-    };
+    }};
 }
 pub(crate) use with_best_instructions;
 

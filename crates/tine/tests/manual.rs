@@ -37,3 +37,9 @@ fn crates_depend_on_each_other_only_as_the_architecture_says() {
         assert_eq!(ours, allowed.iter().copied().collect(), "{name}");
     }
 }
+
+#[test]
+fn the_first_model_is_shown_as_it_is_run() {
+    let page = include_str!("../../../docs/getting-started.md");
+    assert!(page.contains(include_str!("../../../docs/getting-started.in/bridge.lts")));
+}

@@ -1,0 +1,59 @@
+# Builds the program for three systems, and for a tag `v*` attaches it to a release.
+name: release
+
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu, program: tine }
+          - { runner: macos-latest, target: aarch64-apple-darwin, program: tine }
+          - { runner: windows-latest, target: x86_64-pc-windows-msvc, program: tine.exe }
+    runs-on: ${{ matrix.runner }}
+    env:
+      TARGET: ${{ matrix.target }}
+      PROGRAM: ${{ matrix.program }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install stable --profile minimal --target "$TARGET" --no-self-update
+      - run: cargo +stable build --locked --release --target "$TARGET"
+      - name: Check that the built-in models get the verdicts that they expect
+        run: '"target/$TARGET/release/$PROGRAM" check crates/tine/models --expect'
+      - name: Pack
+        run: |
+          mkdir "tine-$TARGET"
+          cp -R "target/$TARGET/release/$PROGRAM" README.md LICENSE-* docs "tine-$TARGET"
+          tar -czf "tine-$TARGET.tar.gz" "tine-$TARGET"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.target }}
+          path: tine-*.tar.gz
+
+  publish:
+    if: github.ref_type == 'tag'
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - run: sha256sum tine-*.tar.gz > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" tine-*.tar.gz SHA256SUMS --verify-tag --notes ""
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
