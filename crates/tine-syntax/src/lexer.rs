@@ -109,10 +109,19 @@ fn foreign_name(rest: &str, start: u32) -> Found {
     let fault = name.char_indices().find(|(_, letter)| !letter.is_ascii()).map(|(at, letter)| {
         let span = start + at as u32..start + (at + letter.len_utf8()) as u32;
         let message = format!("a name cannot hold {}", describe(letter));
-        Diagnostic::error(codes::NON_ASCII_NAME, span, message)
-            .help("names are made of the letters A to Z and a to z, digits and `_`")
+        let fault = Diagnostic::error(codes::NON_ASCII_NAME, span, message);
+        match ligature(letter) {
+            Some(letters) => fault.replace(format!("write the letters `{letters}`"), letters),
+            None => fault.help("names are made of the letters A to Z and a to z, digits and `_`"),
+        }
     });
     (kind, name.len(), fault)
+}
+
+/// The letters that a typesetter joins into one character, which is then pasted from a PDF.
+fn ligature(character: char) -> Option<&'static str> {
+    let at = u32::from(character).checked_sub('ﬀ'.into())?;
+    ["ff", "fi", "fl", "ffi", "ffl"].get(at as usize).copied()
 }
 
 fn unusual(rest: &str, start: u32) -> Found {
@@ -123,8 +132,10 @@ fn unusual(rest: &str, start: u32) -> Found {
         return (Kind::Space, length, None);
     }
     if let Some(mut meant) = lookalike(first) {
-        if meant == "-" && rest[length..].starts_with('>') {
-            (meant, length) = ("->".to_owned(), length + 1);
+        // TeX draws a long arrow as a minus sign and a short one.
+        let head = ["→", ">"].into_iter().find(|head| rest[length..].starts_with(head));
+        if let Some(head) = head.filter(|_| meant == "-") {
+            (meant, length) = ("->".to_owned(), length + head.len());
         } else if meant == "\"" {
             let inside = &rest[length..];
             let inside =
@@ -149,9 +160,10 @@ fn unusual(rest: &str, start: u32) -> Found {
     let message = format!("{} cannot stand outside a comment", describe(first));
     let fault = Diagnostic::error(codes::BAD_CHARACTER, span(length), message);
     let fault = match first {
-        char::REPLACEMENT_CHARACTER => {
-            fault.help("if it is a typographic quote, dash or arrow, retype it as `'`, `-` or `->`")
-        }
+        char::REPLACEMENT_CHARACTER => fault.help(
+            "save the file as UTF-8; or, if it is a no-break space or a typographic quote or dash, \
+            retype it",
+        ),
         '\0' => fault.help("if the file is UTF-16 with no byte-order mark, save it as UTF-8"),
         _ => fault.replace("remove it", ""),
     };

@@ -13,6 +13,14 @@ pub struct Position {
 pub struct LineIndex {
     /// Each line, without its ending. There is at least one.
     lines: Vec<Span>,
+    /// How many characters start before each block, so that a column far along a line is cheap.
+    characters: Vec<usize>,
+}
+
+const BLOCK_BYTES: usize = 1024;
+
+fn character_starts(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|byte| !matches!(byte, 0x80..0xc0)).count()
 }
 
 impl LineIndex {
@@ -26,7 +34,11 @@ impl LineIndex {
             }
         }
         lines.push(start as u32..text.len() as u32);
-        LineIndex { lines }
+        let mut characters = vec![0];
+        for block in text.as_bytes().chunks_exact(BLOCK_BYTES) {
+            characters.push(characters[characters.len() - 1] + character_starts(block));
+        }
+        LineIndex { lines, characters }
     }
 
     pub fn line_count(&self) -> u32 {
@@ -47,8 +59,13 @@ impl LineIndex {
     pub fn position(&self, text: &str, offset: u32) -> Position {
         let line = self.line(offset);
         let start = self.lines[line as usize - 1].start;
-        let before = text.get(start as usize..offset as usize).unwrap_or("");
-        Position { line, column: before.chars().count() as u32 + 1 }
+        let characters_before = |offset: u32| {
+            let offset = text.len().min(offset as usize);
+            let block = offset / BLOCK_BYTES;
+            self.characters[block] + character_starts(&text.as_bytes()[block * BLOCK_BYTES..offset])
+        };
+        let before = characters_before(offset).saturating_sub(characters_before(start));
+        Position { line, column: before as u32 + 1 }
     }
 }
 
@@ -67,5 +84,14 @@ mod tests {
         assert_eq!([at('a'), at('b'), at('c'), at('d')], [(1, 1), (2, 1), (3, 3), (4, 1)]);
         assert_eq!(index.line_span(2), Some(5..6));
         assert_eq!(index.line_count(), 4);
+    }
+
+    #[test]
+    fn columns_count_characters_on_a_long_line() {
+        let text = format!("é\n{}", "a→".repeat(2000));
+        let index = LineIndex::new(&text);
+        for (column, (at, _)) in (1..).zip(text.char_indices().skip(2)) {
+            assert_eq!(index.position(&text, at as u32), Position { line: 2, column });
+        }
     }
 }

@@ -49,3 +49,9 @@ fn line_endings_and_the_mark_are_kept() {
     assert_eq!(format("//x\rP=(a->P).").unwrap(), "//x\rP = (a -> P).\r");
     assert_eq!(format(" \n").unwrap(), "");
 }
+
+#[test]
+fn hiding_does_not_look_like_a_difference_of_sets() {
+    let text = "set A = {a}\nP = (A\\{x} -> P) + A \\{x}.\n||C = P << A \\{x}.\n";
+    assert_eq!(format(&text.replace(" \\", "\\")).unwrap(), text);
+}

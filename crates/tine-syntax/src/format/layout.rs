@@ -156,6 +156,8 @@ impl Context {
             )
             | (Quoted | Count | Pair | Sharing | Labelling | Relabelling | Hiding, ..) => tight,
             (Component, Sharing | Labelling, _) => gap(false, Break::Kept, 0),
+            // Written tight, it would look like the difference of two sets.
+            (_, Extension | Priority, Hiding) => fill,
             (_, _, Relabelling | Hiding) => gap(false, Break::Fill, 0),
             (_, _, Extension | Priority) => fill,
             (Pairs, OpenCurly, _) => gap(false, Break::Kept, 2),

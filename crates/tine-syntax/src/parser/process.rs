@@ -121,9 +121,13 @@ impl Parser<'_> {
         self.peek(ahead) == Upper && self.peek(ahead + 1) == OpenSquare && self.starts_head(ahead)
     }
 
-    /// Whether `name` is referred to, but not yet defined, in the process being parsed.
-    fn awaits(&self, name: &str) -> bool {
-        let before = self.words[..self.next].iter().rev().take(10_000);
+    /// Whether the head that far ahead is referred to, but not yet defined, in the process being
+    /// parsed. `B = ...` does not define `B[i]`.
+    fn awaits(&self, ahead: usize) -> bool {
+        let name = self.slice(self.word(ahead).span.clone());
+        let is_indexed = self.at_indexed_head(ahead);
+        let reach = if self.is_flooded() { 0 } else { 10_000 };
+        let before = self.words[..self.next].iter().rev().take(reach);
         let mut mentioned = false;
         let mut later = End;
         for word in before {
@@ -131,10 +135,10 @@ impl Parser<'_> {
                 break;
             }
             if word.kind == Upper && self.slice(word.span.clone()) == name {
-                if later == Equals {
+                if later == Equals && !is_indexed {
                     return false;
                 }
-                mentioned |= later != Semicolon;
+                mentioned |= !matches!(later, Semicolon | Equals);
             }
             later = word.kind;
         }
@@ -148,20 +152,13 @@ impl Parser<'_> {
                 return false;
             }
             Comma => self.bump(),
-            Dot if self.at_indexed_head(1)
-                && self.awaits(self.slice(self.word(1).span.clone())) =>
-            {
+            Dot if self.at_indexed_head(1) && self.awaits(1) => {
                 self.slip(1, ",", "a local process follows, so the process does not end here");
             }
-            Semicolon
-                if self.starts_head(1) && self.awaits(self.slice(self.word(1).span.clone())) =>
-            {
+            Semicolon if self.starts_head(1) && self.awaits(1) => {
                 self.slip(1, ",", "local processes are separated by commas");
             }
-            Upper
-                if self.starts_head(0)
-                    && (self.at_indexed_head(0) || self.awaits(self.spelling())) =>
-            {
+            Upper if self.starts_head(0) && (self.at_indexed_head(0) || self.awaits(0)) => {
                 let message =
                     format!("a comma is missing before the local process `{}`", self.spelling());
                 let fault =

@@ -53,7 +53,9 @@ fn groups(diagnostic: &Diagnostic) -> Vec<Group<'_>> {
     let snippet = excerpt.snippet().path(&source.name).annotations(annotations);
     let mut groups = vec![title.element(snippet).elements(help)];
 
-    if let Some(repair) = &fault.repair {
+    // A repair is drawn on its whole line, which a generated model may make megabytes long.
+    let is_short = Excerpt::covering(source, [&fault.primary.span].into_iter()).bytes.len() < 5000;
+    if let Some(repair) = fault.repair.as_ref().filter(|_| is_short) {
         let excerpt = Excerpt::covering(source, repair.edits.iter().map(|edit| &edit.span));
         let patches =
             repair.edits.iter().map(|edit| Patch::new(excerpt.within(&edit.span), &edit.text));
