@@ -62,6 +62,13 @@ impl<'m> Compiler<'m> {
         }
     }
 
+    /// For what is typed outside a model, which is evaluated with no budget.
+    pub fn rationed(program: &'m Program) -> Compiler<'m> {
+        let mut compiler = Compiler::new(program, Budget::UNLIMITED);
+        compiler.evaluator.is_rationed = true;
+        compiler
+    }
+
     pub fn budget(&self) -> Budget<'m> {
         self.evaluator.budget
     }

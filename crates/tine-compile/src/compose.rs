@@ -175,7 +175,8 @@ impl<'m> Compiler<'m> {
         while cursor.advance(labels, &mut self.evaluator, frame)? {
             let label = self.evaluator.names.words.dotted(cursor.path());
             for mut group in self.inner(body, frame)?.groups {
-                self.budget().poll()?;
+                let rules: usize = group.iter().map(|network| network.rules.len()).sum();
+                self.budget().afford::<u8>(rules.saturating_mul(label.len()))?;
                 group.iter_mut().for_each(|network| network.prefix(&label));
                 into.push(group, &labels.span)?;
             }
@@ -195,9 +196,10 @@ impl<'m> Compiler<'m> {
         limits::ACTIONS.check(inner.rules.saturating_mul(prefixes.len()), &labels.span)?;
         let names =
             |label: &Label| prefixes.iter().map(|it| [it, ".", label].concat().into()).collect();
+        let bytes_per_rule = prefixes.iter().map(|it| size_of::<Rule>() + it.len()).sum();
         for mut group in inner.groups {
             for network in group.iter_mut().filter(|_| !prefixes.is_empty()) {
-                self.budget().afford::<Rule>(network.rules.len() * prefixes.len())?;
+                self.budget().afford::<u8>(network.rules.len().saturating_mul(bytes_per_rule))?;
                 network.rename(names);
             }
             into.push(group, &labels.span)?;
@@ -216,7 +218,7 @@ impl<'m> Compiler<'m> {
             || group.iter().flat_map(|network| &network.rules).filter_map(Rule::final_label);
         let rules = labels().map(|label| relabelling.fan_out(label)).sum();
         limits::ACTIONS.check(rules, span)?;
-        self.budget().afford::<Rule>(rules)?;
+        self.budget().afford::<u8>(rules * (size_of::<Rule>() + relabelling.longest_name))?;
         if group.len() > 1 && relabelling.merges(labels().unique()) {
             self.unharmed()?;
             let network = Network::parallel(group)?;

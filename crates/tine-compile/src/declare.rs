@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use tine_logic::{Fluent, Progress};
-use tine_lts::{Budget, Label, Lts};
+use tine_lts::{Label, Lts};
 use tine_syntax::{Diagnostic, Element, Kind, Node, Span, Spanned, Token, significant};
 
 use crate::evaluate::{Cursor, Evaluator};
@@ -57,8 +57,7 @@ pub(crate) fn read(
     overrides: &IndexMap<String, Value>,
     import: Import,
 ) -> Program {
-    let mut evaluator = Evaluator::new(names, Budget::UNLIMITED);
-    evaluator.ration = Some(&limits::DECLARED);
+    let evaluator = Evaluator::rationed(names);
     let mut reader =
         Reader { program: Program::default(), evaluator, overrides, taken: HashMap::default() };
     let mut items: Vec<_> = root.children().filter_map(|node| reader.survey(node)).collect();

@@ -14,25 +14,62 @@ use crate::program::{
 };
 use crate::{codes, limits};
 
+const STEPS_BETWEEN_POLLS: usize = 4096;
+
 pub(crate) struct Evaluator<'b> {
     pub names: Names,
     pub budget: Budget<'b>,
-    /// A limit on all of its work together, for callers that have no budget.
-    pub ration: Option<&'static limits::Bound>,
-    ticks: usize,
+    /// It has no budget, so fixed limits hold for all of its work together.
+    pub is_rationed: bool,
+    /// Each is a value of an index, an operator, a member of a difference or a character of a label.
+    steps: usize,
+    next_poll: usize,
     labels_made: usize,
     stack: Vec<Value>,
 }
 
 impl<'b> Evaluator<'b> {
     pub fn new(names: Names, budget: Budget<'b>) -> Evaluator<'b> {
-        Evaluator { names, budget, ration: None, ticks: 0, labels_made: 0, stack: Vec::new() }
+        Evaluator {
+            names,
+            budget,
+            is_rationed: false,
+            steps: 0,
+            next_poll: STEPS_BETWEEN_POLLS,
+            labels_made: 0,
+            stack: Vec::new(),
+        }
+    }
+
+    pub fn rationed(names: Names) -> Evaluator<'b> {
+        Evaluator { is_rationed: true, ..Evaluator::new(names, Budget::UNLIMITED) }
     }
 
     #[inline]
     pub fn tick(&mut self) -> Outcome {
-        self.ticks += 1;
-        Ok(self.budget.poll_at(self.ticks)?)
+        self.steps += 1;
+        if self.steps >= self.next_poll {
+            self.next_poll = self.steps + STEPS_BETWEEN_POLLS;
+            self.budget.poll()?;
+        }
+        Ok(())
+    }
+
+    /// A label's text, whose length counts as work.
+    pub fn label(&mut self, path: &[Segment]) -> Label {
+        let text = self.names.words.dotted(path);
+        self.steps += text.len();
+        text.into()
+    }
+
+    /// Fails if what has been made, or `coming` labels of one pattern, are past the ration.
+    #[inline]
+    fn check_ration(&self, coming: usize, span: &Span) -> Outcome {
+        if self.is_rationed {
+            limits::DECLARED.check(self.labels_made.max(coming), span)?;
+            limits::DECLARING.check(self.steps, span)?;
+        }
+        Ok(())
     }
 
     #[inline]
@@ -41,6 +78,7 @@ impl<'b> Evaluator<'b> {
             [Operation::Slot(slot)] => Ok(frame[slot]),
             [Operation::Value(value)] => Ok(value),
             _ => {
+                self.steps += expression.operations.len();
                 let base = self.stack.len();
                 let outcome = self.run(&expression.operations, frame);
                 self.stack.truncate(base);
@@ -173,7 +211,7 @@ impl<'b> Evaluator<'b> {
     pub fn labels(&mut self, pattern: &Pattern, frame: &mut Frame) -> Outcome<Vec<Label>> {
         let (mut labels, mut cursor) = (Vec::new(), Cursor::default());
         while cursor.advance(pattern, self, frame)? {
-            labels.push(self.names.words.dotted(cursor.path()).into());
+            labels.push(self.label(cursor.path()));
         }
         Ok(labels)
     }
@@ -200,7 +238,9 @@ impl<'b> Evaluator<'b> {
         let mut labels = Vec::with_capacity(members.len());
         for &member in &*members {
             self.tick()?;
-            labels.push(self.names.label(member));
+            let label = self.names.label(member);
+            self.steps += label.len();
+            labels.push(label);
         }
         Ok(labels)
     }
@@ -214,7 +254,10 @@ impl<'b> Evaluator<'b> {
             Values::Set(set) => return Ok(Rest::of(self.set(set, frame)?)),
             Values::Difference(kept, removed) => {
                 let kept = self.set(kept, frame)?;
-                let removed: HashSet<_> = self.set(removed, frame)?.iter().copied().collect();
+                let removed = self.set(removed, frame)?;
+                self.steps += kept.len() + removed.len();
+                self.check_ration(0, &part.span)?;
+                let removed: HashSet<_> = removed.iter().copied().collect();
                 return Ok(Rest::of(
                     kept.iter().copied().filter(|v| !removed.contains(v)).collect(),
                 ));
@@ -347,16 +390,19 @@ impl Cursor {
                     let (rest, size) = evaluator.open(part, frame)?;
                     let size = size.saturating_mul(self.size());
                     limits::LABELS.check(size, &pattern.span)?;
+                    evaluator.check_ration(size, &pattern.span)?;
                     self.levels.push(Level { part: at, rest, mark: self.path.len(), size });
                     next = self.turn(pattern, evaluator, frame)?;
                 }
                 None => {
                     self.count += 1;
                     limits::LABELS.check(self.count, &pattern.span)?;
-                    evaluator.labels_made += 1;
-                    if let Some(ration) = evaluator.ration {
-                        ration.check(evaluator.labels_made, &pattern.span)?;
+                    if evaluator.is_rationed {
+                        evaluator.labels_made += 1;
+                        evaluator.steps += evaluator.names.words.width(&self.path);
+                        evaluator.check_ration(0, &pattern.span)?;
                     }
+                    evaluator.steps += self.path.len();
                     return evaluator.tick().map(|()| true);
                 }
             }

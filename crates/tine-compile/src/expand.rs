@@ -390,7 +390,8 @@ impl<'m> Expander<'_, 'm> {
         if let Some(&action) = self.actions.get(path) {
             return action;
         }
-        let action = self.number(self.compiler.evaluator.names.words.dotted(path).into());
+        let label = self.compiler.evaluator.label(path);
+        let action = self.number(label);
         self.actions.insert(path.into(), action);
         action
     }

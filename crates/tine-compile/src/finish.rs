@@ -37,6 +37,7 @@ impl<'m> Compiler<'m> {
             limits::LABELS.check(fans.iter().sum(), span)?;
             limits::TRANSITIONS
                 .check(lts.graph.all_edges().iter().map(|edge| copies(edge.action)).sum(), span)?;
+            budget.afford::<u8>(relabelling.longest_name * fans.iter().sum::<usize>())?;
             lts = lts.rename(|label| relabelling.apply(label));
         }
         if hiding.is_some() {

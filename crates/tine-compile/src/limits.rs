@@ -1,4 +1,4 @@
-//! The stated limits of expansion. `docs/fsp.md` lists them.
+//! The stated limits of expansion. `docs/limits.md` lists them.
 
 use tine_syntax::{Diagnostic, Span};
 
@@ -19,7 +19,8 @@ pub(crate) const TRANSITIONS: Bound =
 pub(crate) const CALLS: Bound = Bound { most: 2_000, what: "levels of definitions in definitions" };
 pub(crate) const COMPONENTS: Bound = Bound { most: 200_000, what: "components in one target" };
 pub(crate) const ACTIONS: Bound = Bound { most: 10_000_000, what: "actions in one composite" };
-pub(crate) const DECLARED: Bound = Bound { most: 10_000_000, what: "labels in all declarations" };
+pub(crate) const DECLARED: Bound = Bound { most: 2_000_000, what: "labels in all declarations" };
+pub(crate) const DECLARING: Bound = Bound { most: 50_000_000, what: "steps in all declarations" };
 pub(crate) const FORMULA_SIZE: Bound = Bound { most: 5_000_000, what: "terms in one formula" };
 pub(crate) const FORMULA_DEPTH: Bound =
     Bound { most: tine_logic::Formula::MOST_DEPTH, what: "levels in one formula" };

@@ -309,7 +309,7 @@ impl Model {
     /// model's constants, ranges and sets may be used. An imported label need not be FSP, so look
     /// for the text in the alphabet first.
     pub fn labels(&self, text: &str) -> Result<Vec<Label>, Failure> {
-        let mut compiler = Compiler::new(&self.program, Budget::UNLIMITED);
+        let mut compiler = Compiler::rationed(&self.program);
         let pattern = self
             .typed(Fragment::Label, text, &mut compiler, |lowerer, node| lowerer.pattern(node))?;
         let labels = compiler.evaluator.labels(&pattern, &mut Frame::new());

@@ -70,6 +70,15 @@ impl Words {
         text
     }
 
+    /// About the length of [`Self::dotted`]: a number counts as one character.
+    pub fn width(&self, path: &[Segment]) -> usize {
+        let width = |segment: &Segment| match *segment {
+            Segment::Word(word) => self.text(word).len(),
+            Segment::Number(_) => 1,
+        };
+        path.iter().map(width).sum::<usize>() + path.len()
+    }
+
     /// `TUPLE[0][red]`.
     pub fn indexed(&self, path: &[Segment]) -> String {
         let mut text = self.dotted(&path[..1]);

@@ -19,6 +19,8 @@ fn prefixes(label: &str) -> impl Iterator<Item = &str> {
 pub(crate) struct Relabelling {
     names: HashMap<Label, Vec<Label>>,
     pairs: usize,
+    /// The most that it can add to a label, in bytes.
+    pub longest_name: usize,
 }
 
 impl Relabelling {
@@ -36,7 +38,8 @@ impl Relabelling {
                 match pair {
                     Pair::Forall(_, inner) => with_stack(|| self.add(inner, evaluator, frame))?,
                     Pair::One { old, .. } => {
-                        let new: Label = evaluator.names.words.dotted(cursor.path()).into();
+                        let new = evaluator.label(cursor.path());
+                        self.longest_name = self.longest_name.max(new.len());
                         for old in evaluator.labels(old, frame)? {
                             self.names.entry(old).or_default().push(new.clone());
                             self.pairs += 1;

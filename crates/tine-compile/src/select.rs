@@ -1,7 +1,6 @@
 //! From what a user types to the definitions that are meant.
 
 use itertools::Itertools;
-use tine_lts::Budget;
 use tine_syntax::{Fragment, Node, parse_fragment};
 
 use crate::compiler::{Call, Compiler};
@@ -30,7 +29,7 @@ impl Model {
             [] => self.default_targets(),
             _ => Selection { targets: asked.to_vec(), left_out: Vec::new() },
         };
-        let mut compiler = Compiler::new(&self.program, Budget::UNLIMITED);
+        let mut compiler = Compiler::rationed(&self.program);
         let mut units = Vec::new();
         for target in &mut selection.targets {
             let (name, calls) = self.target_calls(target, &mut compiler)?;
