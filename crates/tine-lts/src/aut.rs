@@ -173,8 +173,15 @@ fn split_transition(text: &str) -> Result<(&str, &str, &str), String> {
     let (from, label, to) = fields().ok_or("expected a transition, `(from, label, to)`")?;
     let label = match label.strip_prefix('"') {
         Some(rest) => rest.strip_suffix('"').ok_or("this label has no closing quote")?,
+        None if label.starts_with(['“', '”', '„']) => {
+            return Err(format!("{label} has typographic quotes; write `\"`"));
+        }
         None => label,
     };
+    // Two labels that differ only in such bytes would become one.
+    if label.contains(char::REPLACEMENT_CHARACTER) {
+        return Err("this label has a byte that is not UTF-8; save the file as UTF-8".into());
+    }
     if label.is_empty() {
         return Err("this transition has no label".into());
     }
@@ -231,6 +238,8 @@ mod tests {
             ("des (0,1,1)\n(-1,a,0)", 2, "`-1` is not a state"),
             ("des (0,1,1)\n(0,\"a,0)", 2, "closing quote"),
             ("des (0,1,1)\n(0,,0)", 2, "no label"),
+            ("des (0,1,1)\n(0,“a”,0)", 2, "typographic quotes"),
+            ("des (0,1,1)\n(0,caf\u{fffd},0)", 2, "not UTF-8"),
             ("des (0,1,1)\n0 a 0", 2, "expected a transition"),
             ("des (0,2,1)\n(0,a,0)\n(0,FSP_END,0)", 3, "no other transition"),
         ] {

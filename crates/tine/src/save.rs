@@ -1,11 +1,31 @@
 //! Replacing a user's file in one step.
 
+use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 /// A reader sees the old bytes or the new. A symbolic link stays one, and permissions are kept.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace(path, |file| file.write_all(bytes))
+}
+
+/// The same for text that may be too large to hold.
+pub(crate) fn write_result(path: &Path, text: impl Display) -> io::Result<()> {
+    replace(path, |file| stream(file, text))
+}
+
+pub(crate) fn stream(to: impl Write, text: impl Display) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, to);
+    write!(out, "{text}")?;
+    out.flush()
+}
+
+fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    // A pipe or a device is written to, and must never be replaced.
+    if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+        return write(&mut File::create(path)?);
+    }
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let permissions = fs::metadata(&path).ok().map(|old| old.permissions());
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
@@ -17,7 +37,7 @@ pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if let Some(permissions) = permissions {
         new.as_file().set_permissions(permissions)?;
     }
-    new.write_all(bytes)?;
+    write(new.as_file_mut())?;
     new.as_file().sync_all()?;
     new.persist(&path)?;
     Ok(())

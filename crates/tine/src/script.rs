@@ -117,7 +117,8 @@ impl Script {
         } else {
             let comment = [line.find('#'), line.find("//")].into_iter().flatten().min();
             let line = line[..comment.unwrap_or(line.len())].replace("->", " ");
-            let words = line.split([' ', '\t', ',']).filter(|word| !word.is_empty());
+            let words =
+                line.split(|c: char| c.is_whitespace() || c == ',').filter(|word| !word.is_empty());
             // LTSA lists the true fluents after a label.
             let is_fluent = |word: &str| word.starts_with(char::is_uppercase) && !is_label(word);
             let words = words.enumerate().take_while(|&(nth, word)| nth == 0 || !is_fluent(word));

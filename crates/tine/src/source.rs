@@ -1,8 +1,9 @@
-//! A model's text, and where it came from.
+//! Reading text, and where a model's text came from.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use tine_syntax::{LineIndex, Position};
 
 /// The largest model that is read.
@@ -71,6 +72,19 @@ pub(crate) fn read_import(path: &Path) -> io::Result<String> {
 /// A byte-order mark is obeyed. Bytes that are not UTF-8 are replaced, which suits a comment.
 fn read_text(from: impl Read, most: u64) -> io::Result<String> {
     Ok(encoding_rs::UTF_8.decode(&read_bytes(from, most)?).0.into_owned())
+}
+
+/// The same for a stream, except that bytes which are not UTF-8 are kept: they may name a file.
+pub(crate) fn decoding<'a>(mut from: impl BufRead + 'a) -> io::Result<Box<dyn BufRead + 'a>> {
+    // The decoder waits for three bytes, so it would hold back a first line such as "1\n".
+    Ok(match from.fill_buf()?.first() {
+        None => Box::new(io::empty()),
+        Some(first) if first.is_ascii() => Box::new(from),
+        Some(_) => {
+            let mut decoder = DecodeReaderBytesBuilder::new();
+            Box::new(BufReader::new(decoder.utf8_passthru(true).strip_bom(true).build(from)))
+        }
+    })
 }
 
 pub(crate) fn read_bytes(from: impl Read, most: u64) -> io::Result<Vec<u8>> {

@@ -23,6 +23,8 @@
 
 mod format;
 #[cfg(feature = "internal")]
+mod lines;
+#[cfg(feature = "internal")]
 mod reader;
 mod recorder;
 #[cfg(test)]
@@ -31,6 +33,9 @@ mod tests;
 #[cfg(feature = "internal")]
 #[doc(hidden)]
 pub use format::{Event, Header};
+#[cfg(feature = "internal")]
+#[doc(hidden)]
+pub use lines::Lines;
 #[cfg(feature = "internal")]
 #[doc(hidden)]
 pub use reader::{Ending, ReadError, Reader};

@@ -3,6 +3,7 @@
 use std::io::{self, BufRead};
 
 use super::format::{BodyLine, Event, Header, HeaderLine, VERSION};
+use super::lines::Lines;
 
 const MAX_LINE_BYTES: usize = 1 << 20;
 
@@ -59,13 +60,17 @@ pub enum ReadError {
 impl<R: BufRead> Reader<R> {
     /// Reads the header, if there is one.
     pub fn new(input: R) -> Result<Self, ReadError> {
-        let lines = Lines { input, bytes: Vec::new(), number: 0, ended_by: None };
+        let lines = Lines::new(input, MAX_LINE_BYTES);
         let mut reader =
             Self { lines, header: None, line_is_unused: false, events: 0, ending: None };
-        if !reader.lines.advance()? {
+        if !reader.lines.advance_to_content()? {
             reader.ending = Some(Ending::Labels);
         } else if reader.lines.content().starts_with(b"{") {
             reader.read_header()?;
+        } else if reader.lines.opens_json_array() {
+            let message = "this is a JSON array, but a trace has one event to a line; \
+                `jq -rc '.[]'` converts it";
+            return Err(reader.lines.malformed(message));
         } else {
             reader.line_is_unused = true;
         }
@@ -87,12 +92,12 @@ impl<R: BufRead> Reader<R> {
         if self.ending.is_some() {
             return Ok(None);
         }
-        if !std::mem::take(&mut self.line_is_unused) && !self.lines.advance()? {
+        if !std::mem::take(&mut self.line_is_unused) && !self.lines.advance_to_content()? {
             self.ending =
                 Some(if self.header.is_some() { Ending::Truncated } else { Ending::Labels });
             return Ok(None);
         }
-        let (seq, line) = (self.events + 1, self.lines.number);
+        let (seq, line) = (self.events + 1, self.lines.number());
         if self.header.is_none() {
             let action = self.lines.text()?.into();
             self.events = seq;
@@ -115,7 +120,7 @@ impl<R: BufRead> Reader<R> {
                     r#"expected an event, with "act", or the trailer, with "end" and "events""#;
                 return Err(self.lines.malformed(message));
             }
-            Err(error) if error.is_eof() && self.lines.ended_by.is_none() => Ending::Truncated,
+            Err(error) if error.is_eof() && self.lines.is_cut_short() => Ending::Truncated,
             Err(error) => return Err(self.lines.bad_json(&error)),
         };
         self.ending = Some(ending);
@@ -124,7 +129,7 @@ impl<R: BufRead> Reader<R> {
 
     /// Reads to the end of the input, to make sure that nothing follows a trailer.
     pub fn expect_no_more(&mut self) -> Result<(), ReadError> {
-        if self.ending == Some(Ending::Complete) && self.lines.advance()? {
+        if self.ending == Some(Ending::Complete) && self.lines.advance_to_content()? {
             return Err(self.lines.malformed("the trace goes on after its trailer"));
         }
         Ok(())
@@ -142,7 +147,7 @@ impl<R: BufRead> Reader<R> {
             Ok(_) => Err(self.lines.malformed(format!(
                 r#"a trace in JSON starts with a header: {{"trace":{VERSION}}}"#
             ))),
-            Err(error) if error.is_eof() && self.lines.ended_by.is_none() => {
+            Err(error) if error.is_eof() && self.lines.is_cut_short() => {
                 self.header = Some(Header::default());
                 self.ending = Some(Ending::Truncated);
                 Ok(())
@@ -152,60 +157,36 @@ impl<R: BufRead> Reader<R> {
     }
 }
 
-/// Lines that end in LF, CRLF or CR, and have a limit to their length.
-#[derive(Debug)]
-struct Lines<R> {
-    input: R,
-    bytes: Vec<u8>,
-    number: u64,
-    /// `None` if the input ended first.
-    ended_by: Option<u8>,
-}
-
+/// What a trace makes of its lines.
 impl<R: BufRead> Lines<R> {
     /// Moves to the next line that is not blank, if there is one.
-    fn advance(&mut self) -> Result<bool, ReadError> {
-        loop {
-            let after_cr = self.ended_by == Some(b'\r');
-            self.number += 1;
-            self.read_line()?;
-            if after_cr && self.bytes.is_empty() && self.ended_by == Some(b'\n') {
-                self.number -= 1;
-            } else if !self.content().is_empty() {
+    fn advance_to_content(&mut self) -> io::Result<bool> {
+        while self.advance()? {
+            if !self.content().is_empty() {
                 return Ok(true);
-            } else if self.ended_by.is_none() {
-                return Ok(false);
             }
         }
-    }
-
-    fn read_line(&mut self) -> Result<(), ReadError> {
-        self.bytes.clear();
-        loop {
-            let chunk = match self.input.fill_buf() {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                chunk => chunk?,
-            };
-            let end = memchr::memchr2(b'\n', b'\r', chunk);
-            let length = end.unwrap_or(chunk.len());
-            if self.bytes.len() + length > MAX_LINE_BYTES {
-                return Err(self.malformed("the line is longer than the limit of 1 MiB"));
-            }
-            self.bytes.extend_from_slice(&chunk[..length]);
-            self.ended_by = end.map(|end| chunk[end]);
-            self.input.consume(length + usize::from(end.is_some()));
-            if end.is_some() || length == 0 {
-                return Ok(());
-            }
-        }
+        Ok(false)
     }
 
     fn content(&self) -> &[u8] {
-        self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.bytes).trim_ascii()
+        let bytes = self.bytes().trim_ascii();
+        let is_plain = |end: Option<&u8>| end.is_none_or(u8::is_ascii);
+        if is_plain(bytes.first()) && is_plain(bytes.last()) {
+            return bytes;
+        }
+        let is_space = |character: char| character.is_whitespace() || character == '\u{feff}';
+        str::from_utf8(bytes).map_or(bytes, |text| text.trim_matches(is_space).as_bytes())
     }
 
     fn text(&self) -> Result<&str, ReadError> {
         str::from_utf8(self.content()).map_err(|_| self.malformed("the text is not UTF-8"))
+    }
+
+    /// Unlike the label `[1]`.
+    fn opens_json_array(&self) -> bool {
+        let inside = self.content().strip_prefix(b"[").map(<[u8]>::trim_ascii_start);
+        matches!(inside, Some([] | [b'{' | b'"', ..]))
     }
 
     fn bad_json(&self, error: &serde_json::Error) -> ReadError {
@@ -214,6 +195,6 @@ impl<R: BufRead> Lines<R> {
     }
 
     fn malformed(&self, message: impl Into<String>) -> ReadError {
-        ReadError::Malformed { line: self.number, message: message.into() }
+        ReadError::Malformed { line: self.number(), message: message.into() }
     }
 }

@@ -111,7 +111,7 @@ fn what_is_not_a_trace_names_its_line_and_cause() {
         (b"{\"trace\":1}\r\n\r\n{\"seq\":1}\r\n", "line 3: expected an event"),
         (b"{\"trace\":1}\n{\"act\":\n", "line 2: EOF while parsing a value at column 7"),
         (b"\xff\xfea\0", "line 1: the text is not UTF-8"),
-        (long.as_bytes(), "line 1: the line is longer than the limit"),
+        (long.as_bytes(), "line 1 is over the limit of 1048576 bytes"),
         (twice.as_bytes(), "line 4: the trace goes on after its trailer"),
     ];
     for (input, expected) in cases {

@@ -36,7 +36,8 @@ pub(super) fn unreachable_actions(target: &Target, budget: Budget) -> Option<Dia
         Goal::Alarms(vec![Alarm { rules: rules.clone(), guard: Predicate::All(Vec::new()) }])
     };
     let goals: Vec<_> = actions.iter().map(happens).collect();
-    let most = MOST_STATE_WORDS / Search::state_words(network);
+    // The search makes a run to each goal, which may pass through every state.
+    let most = MOST_STATE_WORDS / Search::state_words(network).max(goals.len() / 20);
     let found = Search::new(network).goals(&goals).most_states(most as u64).run(budget);
     if found.limit.is_some() {
         return None;

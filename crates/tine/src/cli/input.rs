@@ -1,14 +1,26 @@
-//! Reading the model that a command is about.
+//! Reading the model that a command is about, and lines of standard input.
 
 use std::fmt;
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use tine_compile::{Failure, Target};
 use tine_lts::Budget;
+use tine_runtime::record::Lines;
 
 use super::output;
 use crate::report::Diagnostic;
 use crate::{Model, source};
+
+/// The longest argument that Linux passes to a program.
+pub(super) const LONGEST_LINE: usize = 128 * 1024 - 1;
+
+/// Nothing is read until a line is asked for.
+pub(super) fn lines<'a>(from: impl BufRead + 'a) -> impl Iterator<Item = io::Result<Vec<u8>>> + 'a {
+    let open = || source::decoding(from).map(|text| Lines::new(text, LONGEST_LINE));
+    std::iter::once_with(open).flatten_ok().map(Result::flatten)
+}
 
 #[derive(clap::Args, Clone)]
 pub(super) struct Defines {
@@ -28,7 +40,7 @@ impl Defines {
         let model = if path == Path::new("-") {
             let in_this_folder =
                 |text| Model { folder: Some(PathBuf::new()), ..Model::new("<stdin>", text) };
-            source::read_model(std::io::stdin().lock()).map(in_this_folder)
+            source::read_model(io::stdin().lock()).map(in_this_folder)
         } else {
             Model::open(path)
         };

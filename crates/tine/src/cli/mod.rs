@@ -90,6 +90,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| misused(error));
     output::choose_colour(cli.color);
+    output::survive_file_size_limit();
     let outcome = match cli.command {
         Command::Check(args) => check::run(args),
         Command::Show(args) => show::run(args),

@@ -50,3 +50,10 @@ pub(super) fn choose_colour(choice: clap::ColorChoice) {
 pub(super) fn status(line: &str) {
     let _ = writeln!(io::stderr(), "{line}");
 }
+
+/// Makes a write past `ulimit -f` an error, as on a full disk, and not the end of the process.
+pub(super) fn survive_file_size_limit() {
+    // A handler, unlike an ignored signal, is not passed on to the commands that tine starts.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
+}

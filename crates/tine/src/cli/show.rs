@@ -10,11 +10,12 @@ use super::engine::EngineArg;
 use super::input::{Defines, Rejected};
 use super::limits::{LimitArgs, interruption, showing_progress};
 use super::output::Format;
-use super::subject::{Minimise, stream};
+use super::subject::Minimise;
 use super::{Exit, output};
 use crate::fold::{fold, wrap};
 use crate::render::{Colour, Page, Tone, counted};
 use crate::report::{self, Answers, Report};
+use crate::save::stream;
 use crate::{Diagnostic, Model, export};
 
 /// Print a target's states, transitions and alphabet

@@ -1,8 +1,7 @@
 //! The arguments of the commands that work on one target and write one file.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -10,6 +9,7 @@ use tine_lts::reduce::{self, Bisimulation};
 use tine_lts::{Budget, Limit, Lts, Network};
 
 use super::input::{Defines, Loaded};
+use crate::save::{stream, write_result};
 
 #[derive(clap::Args)]
 pub(super) struct Subject {
@@ -92,13 +92,7 @@ impl Destination {
         if path.canonicalize().is_ok_and(is_model) {
             anyhow::bail!("{} is the model itself; choose another file for -o", path.display());
         }
-        let written = File::create(path).and_then(|file| stream(file, text));
+        let written = write_result(path, text);
         written.with_context(|| format!("cannot write {}", path.display()))
     }
-}
-
-pub(super) fn stream(to: impl Write, text: impl Display) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, to);
-    write!(out, "{text}")?;
-    out.flush()
 }

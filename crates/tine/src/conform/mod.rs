@@ -11,7 +11,6 @@ mod vocabulary;
 
 use std::io::{BufRead, BufReader, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use tine_check::conform::Follower;
 use tine_compile::Failure;
 use tine_lts::Limit;
@@ -205,9 +204,8 @@ impl Conform {
         let monitors = Monitors::new(&compiled, &target, self.asserts.as_deref(), budget)?;
         warnings.extend(model.locate(&monitors.warnings));
 
-        let text =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).build(&mut trace as &mut dyn Read);
-        let mut rest = BufReader::with_capacity(BUFFER_BYTES, text);
+        let bytes = BufReader::with_capacity(BUFFER_BYTES, &mut trace as &mut dyn Read);
+        let mut rest = crate::source::decoding(bytes).map_err(ReadError::Io)?;
         let head = pasted::head(&mut rest).map_err(ReadError::Io)?;
         let whole = head.chain(rest);
         let plain = Vocabulary::new(&compiled, &target.network, None, &self.choice)?;

@@ -40,7 +40,7 @@ fn input_is_read_however_it_was_saved() {
 fn bad_input_is_named_and_the_lines_before_it_are_run() {
     let long = format!("a\n{}\nb\n", "x".repeat(200_000));
     for (input, out, cause) in [
-        (&b"\xFF\xFEa\0\n\0"[..], "", "UTF-16"),
+        (&b"a\0\n\0"[..], "", "UTF-16"),
         (b"a\nb\0c\0", "[a]", "line 2 has a NUL byte: give -0"),
         (long.as_bytes(), "[a]", "line 2 is over the limit of 131071 bytes"),
     ] {

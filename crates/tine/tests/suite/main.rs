@@ -14,7 +14,10 @@ mod engines;
 mod exporting;
 #[cfg(unix)]
 mod farm;
+mod files;
 mod fmt;
+#[cfg(target_os = "linux")]
+mod limits;
 #[cfg(unix)]
 mod lock;
 mod lsp;

@@ -28,6 +28,13 @@ fn fields_are_json_scalars_or_else_text() {
         assert_eq!((ran.code, &*ran.out), (1, ""), "{ran:?}");
     }
     assert!(space(url, "out", &["t", "?int"]).err.contains("cannot hold the wildcard"));
+    for (operation, field) in [("inp", "?string"), ("rd", "?INT"), ("out", "?integer")] {
+        let Ran { code, err, .. } = space(url, operation, &["t", field]);
+        assert!(code == 2 && err.contains("?int, ?float, ?str, ?bool and ?bytes"), "{err}");
+        assert!(err.contains(&format!("write '\"{field}\"'")), "{err}");
+    }
+    assert_eq!(space(url, "out", &["t", "\"?string\"", "?a=1"]).code, 0);
+    assert_eq!(space(url, "inp", &["t", "\"?string\"", "?"]).out, "[\"t\",\"?string\",\"?a=1\"]\n");
     assert!(space(url, "out", &["t", "99999999999999999999"]).err.contains("64 bits"));
 }
 

@@ -12,7 +12,7 @@ use anyhow::Result;
 use tine_runtime::Error;
 use tine_runtime::farm::Submitter;
 
-use super::input::Lines;
+use super::input::tasks;
 use super::joblog::Finished;
 use super::runner::Task;
 
@@ -79,8 +79,8 @@ impl Feed {
     }
 
     fn read_all(&self, source: &Source, sender: &SyncSender<Line>) -> Result<()> {
-        let mut lines = Lines::new(io::stdin().lock(), source.null_separated);
-        while let Some((number, text)) = lines.next_line()? {
+        for task in tasks(io::stdin().lock(), source.null_separated) {
+            let (number, text) = task?;
             match source.finished.succeeded(number, &text) {
                 Some(true) => {
                     self.succeeded_earlier.fetch_add(1, SeqCst);

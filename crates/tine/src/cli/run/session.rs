@@ -57,14 +57,12 @@ impl<'a> Session<'a> {
             self.screen.say("Type an action or its number; `help` lists the commands.")?;
         }
         self.settle()?;
-        let mut lines = input.split(b'\n');
-        'reading: loop {
+        let mut lines = crate::cli::input::lines(input);
+        loop {
             if is_attended { self.screen.prompt() } else { self.screen.flush() }?;
             let Some(bytes) = lines.next().transpose()? else { break };
-            for line in encoding_rs::UTF_8.decode(&bytes).0.trim().split('\r') {
-                if !self.obey(line.trim())? {
-                    break 'reading;
-                }
+            if !self.obey(String::from_utf8_lossy(&bytes).trim())? {
+                break;
             }
         }
         self.screen.flush()?;

@@ -4,7 +4,14 @@ use anyhow::{Result, bail};
 use serde_json::Value as Json;
 use tine_runtime::space::{ANY, BOOL, BYTES, FLOAT, INT, STR, Template, Tuple, Value};
 
+const WILDCARDS: &str = "?, ?int, ?float, ?str, ?bool and ?bytes";
+
 fn value(text: &str) -> Result<Value> {
+    // Taken as text, a misspelt wildcard would match nothing, and `in` would wait for ever.
+    let is_word = |word: &str| word.chars().all(|c| c.is_alphanumeric() || c == '_');
+    if text.strip_prefix('?').is_some_and(is_word) {
+        bail!("{text} is none of the wildcards {WILDCARDS}; to make it text, write '\"{text}\"'");
+    }
     Ok(match serde_json::from_str(text) {
         Ok(Json::Bool(value)) => value.into(),
         Ok(Json::String(value)) => value.into(),
