@@ -29,5 +29,6 @@ pub use outcome::{Engine, Outcome, Run, Unknown, Verdict};
 pub use progress::{Starvation, check_progress_of};
 pub use safety::{Failure, Safety, SafetyQuery, check_safety};
 pub use strategy::{
-    Engines, Groundwork, Settings, Size, check_progress, count, prepare_choice, reach,
+    Engines, Groundwork, Settings, Size, check_progress, check_progress_keeping_product, count,
+    prepare_choice, reach,
 };

@@ -18,9 +18,6 @@
 //! The default feature `cli` builds the `tine` program; a library can turn it off. The tuple space,
 //! the farm and the allocators are in the crate `tine-runtime`.
 
-// Without the program, what only its commands use lies idle.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
-
 mod check;
 mod conform;
 mod engine;
@@ -49,6 +46,8 @@ mod fold;
 mod lsp;
 #[cfg(feature = "cli")]
 mod save;
+#[cfg(feature = "cli")]
+mod sync;
 #[cfg(feature = "cli")]
 mod workbench;
 

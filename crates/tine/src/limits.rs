@@ -47,11 +47,13 @@ impl Limits {
         Limits { cancelled: flag, ..self }
     }
 
+    #[cfg(feature = "cli")]
     pub(crate) fn refusing(reason: String) -> Limits {
         Limits { refusal: Some(reason), ..Limits::default() }
     }
 
     /// A timeout that never lengthens the one that is set.
+    #[cfg(feature = "cli")]
     pub(crate) fn within(self, time: Duration) -> Limits {
         Limits { time: Some(self.time.map_or(time, |own| own.min(time))), ..self }
     }

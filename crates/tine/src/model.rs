@@ -1,6 +1,5 @@
 //! An FSP model, as text.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -69,8 +68,9 @@ impl Model {
         }
     }
 
+    #[cfg(feature = "cli")]
     pub(crate) fn imported_files(&self) -> Vec<PathBuf> {
-        let files = RefCell::new(Vec::new());
+        let files = std::cell::RefCell::new(Vec::new());
         tine_compile::Model::new(&self.source.text, &[], &|file| {
             files.borrow_mut().extend(self.folder.as_ref().map(|folder| folder.join(file)));
             Err(String::new())

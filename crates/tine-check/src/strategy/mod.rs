@@ -134,14 +134,25 @@ pub fn check_progress(
     properties: &[Option<&Progress>],
     settings: Settings,
 ) -> Vec<Outcome<Starvation>> {
+    check_progress_keeping_product(network, properties, settings).0
+}
+
+/// As [`check_progress`], with the product if one was built, since liveness needs the same.
+pub fn check_progress_keeping_product(
+    network: &Network,
+    properties: &[Option<&Progress>],
+    settings: Settings,
+) -> (Vec<Outcome<Starvation>>, Option<Product>) {
     let explicit = |budget: Budget| {
-        check_progress_of(network, &Product::of(network, budget)?, properties, budget)
+        let product = Product::of(network, budget)?;
+        Ok((check_progress_of(network, &product, properties, budget)?, Some(product)))
     };
-    let judged = duel::duel(network, settings, &explicit, &|space| space.progress(properties));
-    let mut outcomes =
-        judged.unwrap_or_else(|limit| vec![Outcome::unknown(limit); properties.len()]);
+    let symbolic = |space: &mut Space| Ok((space.progress(properties)?, None));
+    let judged = duel::duel(network, settings, &explicit, &symbolic);
+    let (mut outcomes, mut product) =
+        judged.unwrap_or_else(|limit| (vec![Outcome::unknown(limit); properties.len()], None));
     if outcomes.iter().any(|outcome| settings.would_redo(network, outcome)) {
-        outcomes = explicit(settings.budget).unwrap_or(outcomes);
+        (outcomes, product) = explicit(settings.budget).unwrap_or((outcomes, None));
     }
     for Outcome { verdict, states, .. } in &mut outcomes {
         // Who wins a race is chance, and what is promised must not be.
@@ -151,5 +162,5 @@ pub fn check_progress(
             starvation.run.shortest = false;
         }
     }
-    outcomes
+    (outcomes, product)
 }

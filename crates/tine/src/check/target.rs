@@ -1,6 +1,8 @@
 //! Answers a check's questions about one target after another.
 
-use tine_check::{Outcome, SafetyQuery, Settings, check_progress, check_safety, reach};
+use tine_check::{
+    Outcome, SafetyQuery, Settings, check_progress_keeping_product, check_safety, reach,
+};
 use tine_compile::{DefinitionKind, Target, nearest};
 use tine_lts::{Goal, Limit, Network};
 use tine_syntax::Code;
@@ -53,16 +55,22 @@ impl<'a> Examiner<'a> {
         if self.questions.deadlock || self.questions.errors {
             self.safety(&target);
         }
+        let mut product = None;
         if !self.questions.progress.is_empty() {
             let warnings = idle::foreign_progress(self.compiled, &self.questions.progress, &target);
             self.report.diagnose(self.model.locate(&warnings));
             let explainer = Explainer::new(&self.model.source, &target.name, &target.network);
-            let outcomes = check_progress(&target.network, &self.questions.progress, self.settings);
+            let outcomes;
+            (outcomes, product) = check_progress_keeping_product(
+                &target.network,
+                &self.questions.progress,
+                self.settings,
+            );
             for (&property, outcome) in self.questions.progress.iter().zip(&outcomes) {
                 self.report.results.push(explainer.progress(progress_name(property), outcome));
             }
         }
-        self.asserts.examine(&target, &mut self.report);
+        self.asserts.examine(&target, product, &mut self.report);
     }
 
     fn safety(&mut self, target: &Target) {

@@ -26,13 +26,7 @@ pub(super) fn draw(page: &mut Page, findings: &[&Finding]) {
         let wanted = [Verdict::Violated, Verdict::Unknown, Verdict::Holds];
         for verdict in wanted.into_iter().take(if has_table { 2 } else { 3 }) {
             let alike = row.iter().copied().filter(|finding| finding.verdict == verdict);
-            // A run that is fairer shows more. One that needs no strategy is easier to read.
-            let is_plain = |finding: &&Finding| finding.fairness != Some(Fairness::Probabilistic);
-            let tosses =
-                |finding: &&Finding| account(finding).is_some_and(|it| !it.detours.is_empty());
-            let best =
-                alike.clone().rfind(|it| is_plain(it) || tosses(it)).or(alike.clone().next());
-            if let Some(finding) = best {
+            if let Some(finding) = Finding::most_telling(alike) {
                 result(page, finding, shown);
                 shown = Some(finding).filter(|it| it.evidence.is_some()).or(shown);
             }

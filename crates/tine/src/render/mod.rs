@@ -5,9 +5,13 @@ mod diagnostics;
 mod evidence;
 mod page;
 mod results;
+#[cfg(feature = "cli")]
 mod summary;
 
 pub(crate) use diagnostics::diagnostics;
 pub(crate) use page::{Colour, Page, Tone, counted, listed};
-pub(crate) use results::{account, results};
+#[cfg(feature = "cli")]
+pub(crate) use results::account;
+pub(crate) use results::results;
+#[cfg(feature = "cli")]
 pub(crate) use summary::{comparison, expectations, subject, sweep};

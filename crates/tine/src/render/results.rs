@@ -38,6 +38,7 @@ pub(crate) fn results(report: &Report, colour: Colour, name_files: bool) -> Stri
 }
 
 /// One finding by itself: its headline without the sign, and the lines under that.
+#[cfg(feature = "cli")]
 pub(crate) fn account(finding: &Finding, siblings: &[Finding]) -> (String, Vec<String>) {
     let mut page = Page::new(Colour::Off);
     if matches!(finding.kind, PropertyKind::Assert | PropertyKind::Witness) {

@@ -81,6 +81,18 @@ impl Finding {
         self.cycle.as_deref()
     }
 
+    /// Of one assert's results, by rising fairness, the one whose run is shown. A run that is
+    /// fairer shows more, but a probabilistic one adds nothing unless it needs a strategy.
+    pub fn most_telling<'a>(
+        mut alike: impl DoubleEndedIterator<Item = &'a Finding> + Clone,
+    ) -> Option<&'a Finding> {
+        let adds_something = |finding: &&Finding| {
+            finding.fairness != Some(Fairness::Probabilistic)
+                || matches!(&finding.evidence, Some(Evidence::Assert(it)) if !it.detours.is_empty())
+        };
+        alike.clone().rfind(adds_something).or_else(|| alike.next())
+    }
+
     /// The verdict; or if one was expected, whether that expectation holds.
     pub fn outcome(&self) -> Verdict {
         match self.expected {

@@ -13,6 +13,7 @@ pub(crate) enum Answers<'a, T> {
     /// Verdicts.
     Results(&'a [T]),
     /// Sizes, from `tine show`.
+    #[cfg(feature = "cli")]
     Targets(&'a [T]),
 }
 

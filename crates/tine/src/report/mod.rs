@@ -7,6 +7,7 @@ mod evidence;
 mod finding;
 mod json;
 mod result;
+#[cfg(feature = "cli")]
 mod wire;
 
 use std::fmt;
@@ -23,6 +24,7 @@ pub(crate) use finding::Finding;
 pub use finding::{PropertyKind, Verdict};
 pub(crate) use json::{Answers, to_json};
 pub use result::PropertyResult;
+#[cfg(feature = "cli")]
 pub(crate) use wire::Parcel;
 
 use crate::render::{self, Colour};
@@ -123,6 +125,7 @@ impl Report {
         self.diagnostics.sort_by_key(|each| (each.line().unwrap_or(u32::MAX), each.column()));
     }
 
+    #[cfg(feature = "cli")]
     pub(crate) fn append(&mut self, mut other: Report) {
         self.diagnostics.append(&mut other.diagnostics);
         self.results.append(&mut other.results);

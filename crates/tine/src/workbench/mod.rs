@@ -19,7 +19,6 @@ mod subject;
 mod verdicts;
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -27,6 +26,7 @@ use tine_runtime::allocate::Algorithm;
 use tine_runtime::allocate::dinner::Dinner;
 
 use crate::examples::EXAMPLES;
+use crate::sync::lock;
 use crate::{Fairness, Limits};
 use file::ModelFile;
 use jobs::Jobs;
@@ -101,9 +101,4 @@ impl Workbench {
 
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
     serde_json::from_slice(body).map_err(|error| Refusal::new(format!("bad request: {error}")))
-}
-
-/// A call that panics must not take later ones with it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -207,3 +207,15 @@ fn a_formula_past_the_limit_is_unknown_with_the_reason() {
     assert_eq!(report.verdict(), Verdict::Unknown);
     assert!(report.to_string().contains("more than 4096 alternatives"), "{report}");
 }
+
+#[test]
+fn liveness_is_judged_alike_on_the_product_that_progress_built() {
+    let asserts = |only: &str| {
+        let flags = ["check", "asymmetric.lts", "--fairness=all", "--format=json", "--only", only];
+        let mut results = tine(&flags, "").json()["results"].as_array().unwrap().clone();
+        results.retain(|result| result["kind"] == "assert");
+        results
+    };
+    assert!(asserts("assert").iter().any(|result| result["verdict"] == "violated"));
+    assert_eq!(asserts("progress,assert"), asserts("assert"));
+}

@@ -3,7 +3,7 @@
 mod assumptions;
 mod warnings;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use assumptions::Optional;
 use itertools::Itertools;
@@ -81,17 +81,23 @@ impl<'a> Asserts<'a> {
         }
     }
 
-    pub fn examine(&mut self, target: &Target, report: &mut Report) {
+    /// `product` is the target's, if it has been built already.
+    pub fn examine(&mut self, target: &Target, product: Option<Product>, report: &mut Report) {
         let optional = self.optional.rules(&target.network);
         if self.questions.is_empty() {
             return;
         }
         let alphabet = &target.network.observed_alphabet();
+        let needs_product = |question: &Question| {
+            question.kind == PropertyKind::Witness
+                || question.assert.as_ref().is_ok_and(|assert| !assert.formula.is_safety())
+        };
         let inquiry = Inquiry {
             explainer: Explainer::new(&self.model.source, &target.name, &target.network),
             optional: &optional,
             settings: self.settings,
             product: OnceCell::new(),
+            inherited: Cell::new(product.filter(|_| self.questions.iter().any(needs_product))),
         };
         let mut notes = Vec::new();
         for question in &self.questions {
@@ -172,10 +178,19 @@ struct Inquiry<'a> {
     optional: &'a [RuleId],
     settings: Settings<'a>,
     product: OnceCell<Result<Product, Limit>>,
+    /// What the check of progress built, until a question needs it.
+    inherited: Cell<Option<Product>>,
 }
 
 impl Inquiry<'_> {
+    fn inherit(&self) {
+        if let Some(product) = self.inherited.take() {
+            self.product.get_or_init(|| Ok(product));
+        }
+    }
+
     fn product(&self) -> Result<&Product, Limit> {
+        self.inherit();
         let explore = || Product::of(self.explainer.network, self.settings.budget);
         self.product.get_or_init(explore).as_ref().map_err(Limit::clone)
     }
@@ -194,6 +209,7 @@ impl Inquiry<'_> {
         let explain = |(&mode, outcome): (&Fairness, &_)| {
             self.explainer.liveness_assert(&assert.name, (mode, self.optional), outcome)
         };
+        self.inherit();
         let has_product = self.product.get().is_some_and(Result::is_ok);
         if modes == [Fairness::Choice] && self.optional.is_empty() && !has_product {
             match prepare_choice(self.explainer.network, &assert.formula, self.settings)

@@ -2,16 +2,16 @@
 
 use super::super::input::Defines;
 use super::Checked;
+use crate::report::Finding;
 use crate::{Fairness, PropertyKind, Verdict};
 
 /// Quoted for a POSIX shell. `None` if nothing failed unexpectedly.
 pub(super) fn replay(checked: &Checked, defines: &Defines, optional: &[String]) -> Option<String> {
     let failed = checked.report.results.iter().filter(|each| each.verdict == Verdict::Violated);
-    // Of the modes in which an assert fails, the report shows the run of the fairest.
     let first = failed.clone().find(|each| each.trace.is_some() && each.expected.is_none())?;
     let alike =
         failed.filter(|each| (&each.target, &each.property) == (&first.target, &first.property));
-    let mode = alike.filter_map(|each| each.fairness).next_back();
+    let mode = Finding::most_telling(alike)?.fairness;
     if !checked.size.is_empty() {
         return None;
     }

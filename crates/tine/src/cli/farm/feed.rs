@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
@@ -15,6 +15,7 @@ use tine_runtime::farm::Submitter;
 use super::input::tasks;
 use super::joblog::Finished;
 use super::runner::Task;
+use crate::sync::lock;
 
 /// A line's number and its text.
 pub(super) type Line = (u64, Vec<u8>);
@@ -40,10 +41,6 @@ pub(super) struct Feed {
     pub succeeded_earlier: AtomicU64,
     outstanding: Mutex<HashMap<u64, Line>>,
     error: Mutex<Option<anyhow::Error>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Feed {
