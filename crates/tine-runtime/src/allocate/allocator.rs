@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -12,6 +12,7 @@ use super::machine::{Node, Table};
 use super::shortcut::Shortcut;
 use super::{Algorithm, Graph, GraphError, Snapshot};
 use crate::record::Recorder;
+use crate::space::waiting::lock;
 
 /// Lets the clients of a [`Graph`] take turns, so that no two neighbours are inside together.
 /// Clones share one allocator.
@@ -255,7 +256,7 @@ impl State {
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, State> {
         // No code of the user's runs under the lock, but for a recorder's writer.
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     fn neighbourhood(&self, node: Node) -> impl Iterator<Item = Node> {

@@ -4,11 +4,12 @@ use std::fmt::{self, Display, Write as _};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde::Serialize;
 
 use super::format::{BodyLine, Header, HeaderLine, Text, VERSION};
+use crate::space::waiting::lock;
 
 const BUFFER_BYTES: usize = 64 * 1024;
 
@@ -76,7 +77,7 @@ impl Recorder {
 
     fn lock(&self) -> MutexGuard<'_, Output> {
         // A label's `Display` may panic, but only before anything has changed.
-        self.output.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.output)
     }
 }
 
@@ -179,7 +180,7 @@ impl MemoryTrace {
     }
 
     fn lock(&self) -> MutexGuard<'_, Vec<u8>> {
-        self.bytes.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.bytes)
     }
 }
 

@@ -1,12 +1,13 @@
 //! Recording a space: each step is reported inside the lock or script in which it takes effect.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::request::{Mode, Wait};
 use super::{Backend, Space, Tuple};
 use crate::Result;
 use crate::record::Recorder;
+use crate::space::waiting::lock;
 
 /// What happened to a tuple.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +67,7 @@ pub(super) struct Observer(Mutex<Box<Observe>>);
 
 impl Observer {
     pub fn tell(&self, by: &str, step: Step, tuple: &Tuple) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)(by, step, tuple);
+        lock(&self.0)(by, step, tuple);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, MutexGuard, PoisonError};
+use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
 
 use gen_lsp_types as lsp;
@@ -13,6 +13,7 @@ use tine_syntax::{Diagnostic, Severity};
 
 use super::document::Revision;
 use crate::Limits;
+use crate::sync::lock;
 
 /// Targets that compile within this time have their faults in the first report after an edit, so
 /// that these do not flicker.
@@ -53,7 +54,7 @@ pub(super) struct Board {
 
 impl Revision {
     pub fn board(&self) -> MutexGuard<'_, Board> {
-        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.board)
     }
 
     /// Limits for work that nobody asked for, which the next edit ends.

@@ -9,6 +9,7 @@ use super::{Plan, Schedule};
 use crate::allocate::Snapshot;
 use crate::allocate::machine::{Action, Node, Rule, Step, Table};
 use crate::record::Recorder;
+use crate::space::waiting::lock;
 
 /// A dinner with this many actions, for each philosopher and fork, since its last meal is given up.
 const FRUITLESS_ACTIONS: u64 = 1000;
@@ -99,7 +100,7 @@ impl Progress {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     /// Takes a step, unless the dinner has ended, and says whether it was a visible one.

@@ -28,6 +28,7 @@ if #found == 0 then
 end
 
 local items, entries, length, leases = {}, {}, 0, {}
+local scores = {format('%d', incarnation * 2), format('%d', incarnation * 2 + 1)}
 for i = 1, #found do
   local id, stored, token, started = ids[i], found[i], NO_TOKEN, 0
   if mode == 'r' then
@@ -38,7 +39,7 @@ for i = 1, #found do
       record(ticket == '' and 'I' or 'i', by, stored)
     else
       token, started = pack('>d', fresh()), starts(stored)
-      leases[2 * i - 1] = format('%d', incarnation * 2 + started)
+      leases[2 * i - 1] = scores[started + 1]
       leases[2 * i] = lease_name(id, stored, token, by)
       record('l', by, stored)
       if started == 1 then record('s', by, stored) end

@@ -11,9 +11,10 @@ local function tag_of(stored)
   return sub(stored, 9, 9 + byte(stored, 9))
 end
 
+-- In two parts, as to join them here would cost a string for each field of each tuple.
 local function field_key(position, value)
-  if #value > 40 then return char(position, 255) .. redis.sha1hex(value) end
-  return char(position, #value) .. value
+  if #value > 40 then return char(position, 255), redis.sha1hex(value) end
+  return char(position, #value), value
 end
 
 -- Appends to `list`, of `length` items, what the tuple is filed under: '\0', and each field that is
@@ -29,9 +30,10 @@ local function add_keys(list, length, stored, before, after, score)
   for position = 1, count do
     value, at = read('>I4c0', stored, at)
     if byte(stored, types + position) ~= 121 then -- 'y'
+      local head, content = field_key(position, value)
       list[length + 1] = score
       length = length + step
-      list[length] = before .. field_key(position, value) .. after
+      list[length] = before .. head .. content .. after
     end
   end
   return length
@@ -50,7 +52,9 @@ local function parse_template(bytes, at)
   for _ = 1, count do
     local position = byte(bytes, at)
     given[position], at = read('>I4c0', bytes, at + 1)
-    if byte(types, position) ~= 121 then keys[#keys + 1] = field_key(position, given[position]) end
+    if byte(types, position) ~= 121 then
+      keys[#keys + 1] = concat({field_key(position, given[position])})
+    end
   end
   return {tag = char(#tag) .. tag, types = types, given = given, keys = keys}, at
 end

@@ -3,12 +3,14 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use tempfile::TempDir;
+
+use crate::sync::lock;
 
 /// On one machine, more than this goes to a file.
 const MOST_IN_MEMORY: usize = 32 << 10;
@@ -31,7 +33,7 @@ pub(super) struct Spill {
 
 impl Spill {
     fn path(&self, number: u64) -> io::Result<PathBuf> {
-        let mut directory = self.directory.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut directory = lock(&self.directory);
         let directory = match &mut *directory {
             Some(made) => made,
             none => {
