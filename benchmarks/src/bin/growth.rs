@@ -2,7 +2,7 @@
 //!
 //! Each is run at a usual size and at ten times it. With a word, only the kinds whose names have it.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::Write;
 use std::process::Command;
 
@@ -10,6 +10,8 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use tine_bench::{Measurement, measure};
 
+/// With the name of a kind and a size, prints that input.
+const MAKE: &str = "--make";
 const RUNS: usize = 3;
 /// Linear growth is 10, less what starting costs. Quadratic growth is 100.
 const MOST_GROWTH: f64 = 20.0;
@@ -69,7 +71,10 @@ fn kinds() -> Vec<Kind> {
 /// The run that takes least processor time, which is the one least disturbed.
 fn cost(kind: &Kind, size: usize) -> Result<Measurement> {
     let folder = tempfile::tempdir()?;
-    fs::write(folder.path().join("in"), (kind.input)(size))?;
+    // A child's peak memory starts from its parent's, so another process makes the input.
+    let mut maker = Command::new(std::env::current_exe()?);
+    maker.args([MAKE, kind.name, &size.to_string()]);
+    ensure!(maker.stdout(File::create(folder.path().join("in"))?).status()?.success());
     fs::write(folder.path().join("import.lts"), "import P = \"in\"")?;
     fs::write(folder.path().join("loop.lts"), "P = (a -> P).")?;
     let script = format!("exec \"$0\" {} > /dev/null 2>&1", kind.command);
@@ -82,8 +87,16 @@ fn cost(kind: &Kind, size: usize) -> Result<Measurement> {
 }
 
 fn main() -> Result<()> {
-    let word = std::env::args().nth(1).unwrap_or_default();
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
     let mut out = std::io::stdout().lock();
+    if let [flag, name, size] = &arguments[..]
+        && flag == MAKE
+    {
+        let kind = kinds().into_iter().find(|kind| kind.name == name).context("no such kind")?;
+        out.write_all((kind.input)(size.parse()?).as_bytes())?;
+        return Ok(out.flush()?);
+    }
+    let word = arguments.first().cloned().unwrap_or_default();
     writeln!(
         out,
         "| Input | N | CPU, s | At 10 N | Growth | Memory, MB | At 10 N | Within {MOST_GROWTH}x |"

@@ -212,6 +212,13 @@ impl Model {
         })
     }
 
+    /// The one of [`Self::targets`] that has this name, found without a pass over them.
+    pub fn target_definition(&self, name: &str) -> Option<&Definition> {
+        let start = self.program.units[self.find_target(name)?.0].span.start;
+        let all = self.definitions();
+        all.get(all.binary_search_by_key(&start, |definition| definition.span.start).ok()?)
+    }
+
     pub fn asserts(&self) -> impl Iterator<Item = &Definition> {
         self.definitions().iter().filter(|definition| definition.kind == DefinitionKind::Assert)
     }

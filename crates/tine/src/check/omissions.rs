@@ -107,7 +107,7 @@ fn unchanged_constants<'a>(
     target: &'a str,
 ) -> impl Iterator<Item = String> {
     let arguments = target.split(['(', ',', ')']).skip(1).map(str::trim);
-    let called = compiled.targets().find(|each| each.name == definition(target));
+    let called = compiled.target_definition(definition(target));
     let parameters = called.into_iter().flat_map(|each| &each.parameters);
     parameters.zip(arguments).filter_map(|((name, _), argument)| {
         let mut constants =

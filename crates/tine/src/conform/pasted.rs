@@ -7,7 +7,7 @@ use tine_runtime::record::ReadError;
 use super::vocabulary::Vocabulary;
 use crate::script::{Script, dotted};
 
-/// A pasted trace is read whole, so it is bounded.
+/// The same as for the whole of a pasted trace.
 const MOST_BYTES: u64 = 64 << 20;
 
 /// The first line that is not blank, with all before it. It waits for no more than that.
@@ -30,8 +30,8 @@ pub(super) fn is_pasted(head: &str, vocabulary: &Vocabulary) -> bool {
     if line.starts_with('{') {
         return Script::is_report(line);
     }
-    let is_prose =
-        line.starts_with(char::is_uppercase) || line.contains([' ', '\t', ',', '#', '>']);
+    let is_prose = line.starts_with(char::is_uppercase)
+        || line.contains(|c: char| c.is_whitespace() || ",#>".contains(c));
     is_prose && vocabulary.excuse(line).is_err() && vocabulary.excuse(&dotted(line)).is_err()
 }
 
@@ -41,16 +41,12 @@ pub(super) fn labels(
     target: &str,
     vocabulary: &Vocabulary,
 ) -> Result<(Cursor<String>, Vec<usize>), ReadError> {
-    let text = io::read_to_string(input.take(MOST_BYTES + 1))?;
+    let text = crate::source::read_model(input)?;
     let refuse = |message| ReadError::Malformed { line: 1, message };
-    if text.len() as u64 > MOST_BYTES {
-        return Err(refuse(format!("a pasted trace has at most {} MiB", MOST_BYTES >> 20)));
-    }
-    let text = text.trim_start_matches('\u{feff}');
-    let mut script = match Script::is_report(text) {
-        true => Script::from_report(text, target)
+    let mut script = match Script::is_report(&text) {
+        true => Script::from_report(&text, target)
             .map_err(|why| refuse(format!("cannot read a trace from this report: {why}")))?,
-        false => Script::read(text, |label| vocabulary.excuse(label).is_ok()),
+        false => Script::read(&text, |label| vocabulary.excuse(label).is_ok()),
     };
     script.lines.resize(script.labels.len(), 1);
     // A hidden step may say which one it is: `tau (hides h)`.

@@ -123,6 +123,10 @@ fn a_trace_to_conform() {
             assert!(out.contains(verdict), "{form}: {out}");
         }
     }
+    for (form, bytes) in as_saved_or_pasted("put get # café\nget\n") {
+        let out = with_trace(&bytes, &["conform", "m.lts", "-"]).out;
+        assert!(out.contains("event 3 is rejected: get (<stdin>:2)"), "{form}: {out}");
+    }
     let err = with_trace(b"[\n  {\"trace\":1}\n]", &["conform", "m.lts", "a run"]).err;
     assert!(err.contains("line 1: this is a JSON array"), "{err}");
 }
