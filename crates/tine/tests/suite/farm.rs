@@ -205,7 +205,8 @@ fn a_signal_ends_every_process_group() {
         eventually(|| scratch.lines("ids").len() == 2);
         farm.signal(signal);
         let ran = farm.finish();
-        assert_eq!((ran.code, &*ran.err), (code, "tine: stopped after 0 tasks\n"));
+        let said = if signal == Signal::KILL { "" } else { "tine: stopped after 0 tasks\n" };
+        assert_eq!((ran.code, &*ran.err), (code, said));
         scratch.await_deaths("ids");
         assert_eq!(scratch.lines("ids").len(), 2);
     }
