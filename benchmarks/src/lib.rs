@@ -5,6 +5,6 @@ mod measure;
 pub mod prism;
 mod spin;
 
-pub use families::{FAMILIES, Family, model};
+pub use families::{FAMILIES, Family, OTHERS, PROTOCOLS, model};
 pub use measure::{Measurement, geometric_mean, measure, measure_within, median_of, tine};
 pub use spin::Verifier;

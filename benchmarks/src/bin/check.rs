@@ -5,28 +5,58 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use tine_bench::{FAMILIES, Family, Measurement, Verifier, geometric_mean, median_of, model, tine};
+use tine_bench::{
+    FAMILIES, Family, Measurement, OTHERS, PROTOCOLS, Verifier, geometric_mean, median_of, model,
+    tine,
+};
 
 const RUNS: usize = 5;
-
-/// Models of shapes that the engine was not designed round: name, size, states and shape.
-const UNTUNED: [(&str, u32, u64, &str); 3] = [
-    ("conveyor", 66, 5_720_000, "states of four words"),
-    ("relay", 1000, 9_000_000, "6,000 actions"),
-    ("nested", 14, 4_782_969, "hiding 13 levels deep"),
-];
 
 fn main() -> Result<()> {
     let with_spin = !std::env::args().any(|argument| argument == "--no-spin");
     let out = &mut std::io::stdout().lock();
+    let safety = against_spin(out, &FAMILIES, with_spin)?;
+    against_spin(out, &PROTOCOLS, with_spin)?;
+
+    writeln!(out, "| Model | Shape | States | tine, s | Bytes a state | Two threads |")?;
+    writeln!(out, "|---|---|--:|--:|--:|--:|")?;
+    for (name, size, states, shape) in OTHERS {
+        let alone = check(name, size, states, "safety", 1)?;
+        let paired = check(name, size, states, "safety", 2)?;
+        writeln!(
+            out,
+            "| `{name}` {size} | {shape} | {states} | {:.2} | {:.1} | {:.2}x |",
+            alone.cpu,
+            alone.peak_bytes as f64 / states as f64,
+            alone.wall / paired.wall,
+        )?;
+    }
+
+    writeln!(out, "\n| Model | Progress, s | Over safety | Bytes a state |")?;
+    writeln!(out, "|---|--:|--:|--:|")?;
+    for (&Family { name, size, states, .. }, safety) in FAMILIES.iter().zip(safety) {
+        let progress = check(name, size, states, "progress", 1)?;
+        writeln!(
+            out,
+            "| `{name}` {size} | {:.2} | {:.1}x | {:.1} |",
+            progress.cpu,
+            progress.cpu / safety,
+            progress.peak_bytes as f64 / states as f64,
+        )?;
+    }
+    Ok(())
+}
+
+/// Returns tine's time for each family.
+fn against_spin(out: &mut impl Write, families: &[Family], with_spin: bool) -> Result<Vec<f64>> {
     writeln!(out, "| Model | States | SPIN, s | tine, s | Ratio | Bytes a state | Two threads |")?;
     writeln!(out, "|---|--:|--:|--:|--:|--:|--:|")?;
-    let (mut against_spin, mut speed_ups, mut safety) = (Vec::new(), Vec::new(), Vec::new());
-    for family @ &Family { name, size, states, .. } in &FAMILIES {
+    let (mut ratios, mut speed_ups, mut times) = (Vec::new(), Vec::new(), Vec::new());
+    for family @ &Family { name, size, states, .. } in families {
         let alone = check(name, size, states, "safety", 1)?;
         let paired = check(name, size, states, "safety", 2)?;
         let spin = if with_spin { spin(family)?.cpu } else { f64::NAN };
-        against_spin.push(spin / alone.cpu);
+        ratios.push(spin / alone.cpu);
         speed_ups.push(alone.wall / paired.wall);
         writeln!(
             out,
@@ -36,43 +66,11 @@ fn main() -> Result<()> {
             alone.peak_bytes as f64 / states as f64,
             alone.wall / paired.wall,
         )?;
-        safety.push(alone.cpu);
+        times.push(alone.cpu);
     }
-    let (ratio, speed_up) = (geometric_mean(&against_spin), geometric_mean(&speed_ups));
+    let (ratio, speed_up) = (geometric_mean(&ratios), geometric_mean(&speed_ups));
     writeln!(out, "| geometric mean | | | | {ratio:.0}x | | {speed_up:.2}x |\n")?;
-
-    writeln!(out, "| Model | Safety, s | Progress, s | Ratio | Bytes a state |")?;
-    writeln!(out, "|---|--:|--:|--:|--:|")?;
-    for (&Family { name, size, states, .. }, safety) in FAMILIES.iter().zip(safety) {
-        let progress = check(name, size, states, "progress", 1)?;
-        writeln!(
-            out,
-            "| `{name}` {size} | {safety:.2} | {:.2} | {:.1}x | {:.1} |",
-            progress.cpu,
-            progress.cpu / safety,
-            progress.peak_bytes as f64 / states as f64,
-        )?;
-    }
-    writeln!(out)?;
-
-    writeln!(
-        out,
-        "| Model | Shape | States | tine, s | ns a state | Bytes a state | Two threads |"
-    )?;
-    writeln!(out, "|---|---|--:|--:|--:|--:|--:|")?;
-    for (name, size, states, shape) in UNTUNED {
-        let alone = check(name, size, states, "safety", 1)?;
-        let paired = check(name, size, states, "safety", 2)?;
-        writeln!(
-            out,
-            "| `{name}` {size} | {shape} | {states} | {:.2} | {:.0} | {:.1} | {:.2}x |",
-            alone.cpu,
-            alone.cpu * 1e9 / states as f64,
-            alone.peak_bytes as f64 / states as f64,
-            alone.wall / paired.wall,
-        )?;
-    }
-    Ok(())
+    Ok(times)
 }
 
 /// A whole `tine check`, which must reach a verdict and visit exactly `states` states.
@@ -97,7 +95,9 @@ fn spin(family: &Family) -> Result<Measurement> {
     let mut flags = vec!["-DSAFETY", "-DNOREDUCE", "-DNOBOUNDCHECK", "-DNOFAIR"];
     flags.extend(family.breadth_first.then_some("-DBFS"));
     let verifier = Verifier::build(&model(&format!("{}.pml", family.name)), family.size, &flags)?;
-    let (done, states) = verifier.run(&["-n", "-w25"])?;
+    // Its table has at least two slots for each state.
+    let table = format!("-w{}", (2 * family.states).next_power_of_two().ilog2().max(25));
+    let (done, states) = verifier.run(&["-n", &table])?;
     ensure!(states == family.states, "SPIN stored {states} states of {}", family.name);
     Ok(done)
 }

@@ -1,28 +1,32 @@
 //! The engines against each other and against SPIN with its reduction, and `auto` on models that
 //! cannot be enumerated.
 //!
-//! Name `scale` or `race` to run only that part. `--no-spin` measures tine alone.
+//! Name `scale`, `race` or `raft` to run only that part. `--no-spin` measures tine alone.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
-use tine_bench::{FAMILIES, Family, Verifier, median_of, model, tine};
+use tine_bench::{FAMILIES, Family, OTHERS, PROTOCOLS, Verifier, median_of, model, tine};
 
 const RUNS: usize = 3;
 /// A single engine is given up on after this many seconds.
-const PATIENCE: &str = "4";
+const PATIENCE: &str = "6";
 const SPIN_FLAGS: [&str; 3] = ["-DSAFETY", "-DNOBOUNDCHECK", "-DNOFAIR"];
 
 fn main() -> Result<()> {
     let given = |word: &str| std::env::args().any(|argument| argument == word);
     let out = &mut std::io::stdout().lock();
-    if !given("race") {
+    let wants = |part| given(part) || !["scale", "race", "raft"].into_iter().any(given);
+    if wants("scale") {
         scale(out, !given("--no-spin"))?;
     }
-    if !given("scale") {
+    if wants("race") {
         race(out, !given("--no-spin"))?;
+    }
+    if wants("raft") {
+        raft(out)?;
     }
     Ok(())
 }
@@ -92,7 +96,9 @@ fn race(out: &mut impl Write, with_spin: bool) -> Result<()> {
         "| Model | Breadth-first | With reduction | Symbolic | `auto` | Over the best | `auto`, one thread | SPIN, compile + search |"
     )?;
     writeln!(out, "|---|--:|--:|--:|--:|--:|--:|--:|")?;
-    for family in &FAMILIES {
+    let twins = FAMILIES.iter().chain(&PROTOCOLS).map(|family| (family.name, family.size));
+    let others = OTHERS.into_iter().map(|(name, size, ..)| (name, size));
+    for family @ (name, size) in twins.chain(others) {
         let singles = [
             safety(family, &["--engine", "explicit", "--no-reduce"])?,
             safety(family, &["--engine", "explicit"])?,
@@ -105,12 +111,11 @@ fn race(out: &mut impl Write, with_spin: bool) -> Result<()> {
             Some((wall, _)) => format!("{wall:.2}"),
             None => format!("over {PATIENCE}"),
         });
-        let spin = if with_spin { spin(family)? } else { String::new() };
+        let twin = FAMILIES.iter().find(|it| with_spin && (it.name, it.size) == family);
+        let spin = twin.map(spin).transpose()?.unwrap_or_default();
         writeln!(
             out,
-            "| `{}` {} | {} | {auto:.2} ({engine}) | {:.1}x, {:+.2} | {alone:.2} | {spin} |",
-            family.name,
-            family.size,
+            "| `{name}` {size} | {} | {auto:.2} ({engine}) | {:.1}x, {:+.2} | {alone:.2} | {spin} |",
             cells.join(" | "),
             auto / best,
             auto - best,
@@ -119,11 +124,33 @@ fn race(out: &mut impl Write, with_spin: bool) -> Result<()> {
     Ok(())
 }
 
+/// With default flags: a proof on four nodes, and a deep violation on five.
+fn raft(out: &mut impl Write) -> Result<()> {
+    writeln!(out, "\n| `raft` | Answer | Engine | Wall, s | MB |\n|---|---|---|--:|--:|")?;
+    for (size, bug) in [("N=4", "Bug=0"), ("N=5", "Bug=1")] {
+        let mut command = tine()?;
+        command.arg("check").arg(model("raft.lts")).args(["-D", size, "-D", bug]);
+        let done = median_of(RUNS, command.args(["--property", "ONE_LEADER", "--format", "json"]))?;
+        let report: Value = serde_json::from_str(&done.stdout)?;
+        let result = &report["results"][0];
+        let answer = match (done.exit_code, result["trace"].as_array()) {
+            (Some(0), _) if bug == "Bug=0" => format!("holds in {} states", result["states"]),
+            (Some(1), Some(trace)) if bug == "Bug=1" => {
+                format!("violated in {} steps", trace.len())
+            }
+            _ => bail!("tine's run is not valid: {report}"),
+        };
+        let (engine, megabytes) = (&result["engine"], done.peak_bytes >> 20);
+        writeln!(out, "| {size}, {bug} | {answer} | {engine} | {:.2} | {megabytes} |", done.wall)?;
+    }
+    Ok(())
+}
+
 /// The wall time to prove the model free of deadlock and ERROR, and the engine that did.
-fn safety(family: &Family, flags: &[&str]) -> Result<Option<(f64, String)>> {
+fn safety((name, size): (&str, u32), flags: &[&str]) -> Result<Option<(f64, String)>> {
     let mut command = tine()?;
-    command.arg("check").arg(model(&format!("{}.lts", family.name))).args(flags);
-    command.args(["-D", &format!("N={}", family.size), "--only", "safety"]);
+    command.arg("check").arg(model(&format!("{name}.lts"))).args(flags);
+    command.args(["-D", &format!("N={size}"), "--only", "safety"]);
     let done = median_of(RUNS, command.args(["--timeout", PATIENCE, "--format", "json"]))?;
     let report: Value = serde_json::from_str(&done.stdout)?;
     match (done.exit_code, report["results"][0]["engine"].as_str()) {

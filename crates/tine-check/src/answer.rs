@@ -3,7 +3,7 @@
 use std::fmt;
 
 use num_bigint::BigUint;
-use tine_lts::Limit;
+use tine_lts::{Horizon, Limit};
 
 /// The name of the engine that visits every state.
 pub(crate) const EXPLICIT: &str = "explicit";
@@ -17,6 +17,8 @@ pub struct Answer<Evidence> {
     pub states: BigUint,
     /// The finished LTS's transitions, if the search saw all of it and counted them.
     pub transitions: Option<BigUint>,
+    /// If the verdict is unknown, how far a breadth-first search got without a violation.
+    pub horizon: Option<Horizon>,
 }
 
 impl<Evidence> Answer<Evidence> {
@@ -26,7 +28,11 @@ impl<Evidence> Answer<Evidence> {
     }
 
     pub fn explicit(verdict: Verdict<Evidence>, states: u64) -> Self {
-        Answer { verdict, engine: EXPLICIT, states: states.into(), transitions: None }
+        Answer::by(EXPLICIT, verdict, states.into())
+    }
+
+    pub(crate) fn by(engine: &'static str, verdict: Verdict<Evidence>, states: BigUint) -> Self {
+        Answer { verdict, engine, states, transitions: None, horizon: None }
     }
 
     /// The same, unless its evidence fails `is_genuine`, which shares no code with the engine.
@@ -57,7 +63,8 @@ impl<Evidence> Answer<Evidence> {
             Verdict::Violated(evidence) => Verdict::Violated(explain(evidence)),
             Verdict::Unknown(why) => Verdict::Unknown(why),
         };
-        Answer { verdict, engine: self.engine, states: self.states, transitions: self.transitions }
+        let Answer { engine, states, transitions, horizon, .. } = self;
+        Answer { verdict, engine, states, transitions, horizon }
     }
 }
 

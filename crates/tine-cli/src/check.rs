@@ -74,9 +74,12 @@ pub(crate) struct Args {
     format: Format,
     #[command(flatten)]
     engine: EngineArg,
-    /// Use no partial-order reduction. With `--engine explicit`, every state is then visited
+    /// Use no partial-order reduction and no symmetry. With `--engine explicit`, every state is then visited
     #[arg(long)]
     no_reduce: bool,
+    /// Search only the runs of at most this many steps, breadth-first. What lies deeper is unknown
+    #[arg(long, value_name = "STEPS")]
+    max_depth: Option<usize>,
     #[command(flatten)]
     limits: LimitArgs,
 }
@@ -150,6 +153,7 @@ impl Args {
             optional: self.optional.clone(),
             engine: self.engine.engine(),
             unreduced: self.no_reduce,
+            max_depth: self.max_depth,
             expect: self.expect,
             ..Request::default()
         }

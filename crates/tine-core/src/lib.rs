@@ -6,6 +6,7 @@
 mod check;
 mod conform;
 mod explain;
+mod hunts;
 mod lints;
 mod model;
 mod monitored;
@@ -21,6 +22,7 @@ pub mod text;
 pub use check::check;
 pub use conform::{ActionChoice, Conform, Conformance, recording};
 pub use explain::{Explainer, changes, definition};
+pub use hunts::Attempts;
 pub use model::Model;
 pub use monitored::{Monitored, SafetyPart};
 pub use odds::{odds, odds_with, odds_with_curves, rules_named};

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use tine_check::Engines;
 use tine_lts::{Budget, Limit, Monitor};
 use tine_report::Report;
 
 use crate::check::check;
 use crate::model::Model;
 use crate::questions::Questions;
-use crate::request::Request;
+use crate::request::{Part, Request};
 
 /// Tasks and reports are serialised in a form that only this version reads.
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -77,6 +78,16 @@ impl Task {
             ));
         }
         Ok(check(&self.model, &self.request, budget))
+    }
+
+    pub(crate) fn can_be_hunted(&self) -> bool {
+        let Request { engine, max_depth, expect, part, .. } = self.request;
+        engine == Engines::Auto && max_depth.is_none() && !expect && part != Some(Part::Progress)
+    }
+
+    /// The same questions, for a worker that only hunts for violations.
+    pub(crate) fn as_hunt(&self, seed: u64) -> Task {
+        Task { request: Request { hunt_seed: Some(seed), ..self.request.clone() }, ..self.clone() }
     }
 
     /// The report of a task that no worker did: each of its verdicts is unknown.

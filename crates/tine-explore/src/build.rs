@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use tine_lts::{
-    ActionId, Budget, Component, ComponentId, Graph, GraphBuilder, Kind, Limit, Lts, Network,
-    ProcessId, Rule, StateId,
+    ActionId, Budget, Component, Graph, GraphBuilder, Kind, Limit, Lts, Network, ProcessId, Rule,
+    StateId,
 };
 
 use crate::Product;
@@ -29,7 +29,7 @@ pub fn build(network: Network, budget: Budget) -> Result<Network, Limit> {
     let (graph, origins) = merge_ends(&network, &product, |rule| rule, budget)?;
     budget.afford::<u64>(origins.len() * product.packed(StateId::INITIAL).len())?;
     let states = origins.iter().flat_map(|&state| product.packed(state)).copied().collect();
-    Ok(network.into_built(graph, states))
+    Ok(network.into_built(graph, product.layout().clone(), states))
 }
 
 /// The network in which the chosen `property` processes accept everything, so that a search goes on
@@ -40,6 +40,10 @@ pub fn relax_properties(
     budget: Budget,
 ) -> Result<Network, Limit> {
     let (process_table, mut relaxed) = (network.process_table(), network.clone());
+    let mut alphabets = vec![Vec::new(); network.components.len()];
+    for part in network.rules.iter().flat_map(|rule| &rule.parts) {
+        alphabets[part.component.index()].push(part.action);
+    }
     let mut first = 0;
     for members in process_table.members.chunk_by(|a, b| a.component == b.component) {
         let within = move |inner: ProcessId| chosen(ProcessId(first + inner.0));
@@ -50,7 +54,8 @@ pub fn relax_properties(
         let component = &mut relaxed.components[members[0].component.index()];
         match &component.kind {
             Kind::Process(_) => {
-                component.graph = Arc::new(permissive_graph(network, members[0].component))
+                component.graph =
+                    Arc::new(permissive_graph(&alphabets[members[0].component.index()]))
             }
             Kind::Built(built) => {
                 let mut rebuilt =
@@ -97,12 +102,10 @@ fn merge_ends(
 }
 
 /// One state that allows each action of a property's alphabet.
-fn permissive_graph(network: &Network, property: ComponentId) -> Graph {
+fn permissive_graph(alphabet: &[ActionId]) -> Graph {
     let mut builder = GraphBuilder::new();
-    for part in network.rules.iter().flat_map(|rule| &rule.parts) {
-        if part.component == property && part.action != ActionId::TAU {
-            builder.edge(part.action, StateId::INITIAL);
-        }
+    for &action in alphabet.iter().filter(|&&action| action != ActionId::TAU) {
+        builder.edge(action, StateId::INITIAL);
     }
     builder.close_state();
     builder.finish(None)

@@ -8,6 +8,7 @@ mod search;
 mod simd;
 mod stepper;
 mod store;
+mod symmetry;
 mod workers;
 
 pub use build::{build, relax_properties, to_lts};
@@ -15,4 +16,5 @@ pub use product::{BottomScc, ImplicitProduct, Product};
 pub use search::Search;
 pub use stepper::{Expansion, Firing, Origin, Remark, Stepper};
 pub use store::{NumberedStates, StateStore};
+pub use symmetry::Symmetry;
 pub use workers::Workers;

@@ -12,6 +12,9 @@ pub(crate) struct Line(pub [u64; 8]);
 pub(crate) trait Instructions: Copy {
     /// A bit for each slot that equals `key` in the bits of `mask`.
     fn matches(self, line: &Line, mask: u64, key: u64) -> u32;
+
+    /// A bit for each of the line's sixteen 32-bit halves, in little-endian order, that equals `key`.
+    fn matches_halves(self, line: &Line, key: u32) -> u32;
 }
 
 #[derive(Clone, Copy)]
@@ -21,6 +24,12 @@ impl Instructions for Portable {
     #[inline(always)]
     fn matches(self, line: &Line, mask: u64, key: u64) -> u32 {
         (0..8).fold(0, |bits, slot| bits | u32::from(line.0[slot] & mask == key) << slot)
+    }
+
+    #[inline(always)]
+    fn matches_halves(self, line: &Line, key: u32) -> u32 {
+        let halves: &[u32; 16] = bytemuck::cast_ref(line);
+        (0..16).fold(0, |bits, slot| bits | u32::from(halves[slot] == key.to_le()) << slot)
     }
 }
 
@@ -35,6 +44,7 @@ impl Avx2 {
         let present = is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
             && is_x86_feature_detected!("popcnt");
         present.then_some(Avx2(()))
     }
@@ -42,11 +52,11 @@ impl Avx2 {
     /// Runs `work`. What is inlined into it is compiled for these instructions.
     #[inline(always)]
     pub fn enable<R>(self, work: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
         fn enabled<R>(work: impl FnOnce() -> R) -> R {
             work()
         }
-        // SAFETY: `self` exists only if `detect` found all four features.
+        // SAFETY: `self` exists only if `detect` found all five features.
         unsafe { enabled(work) }
     }
 }
@@ -65,6 +75,19 @@ impl Instructions for Avx2 {
             let low = _mm256_movemask_pd(_mm256_castsi256_pd(low));
             let high = _mm256_movemask_pd(_mm256_castsi256_pd(high));
             (low | high << 4) as u32
+        }
+    }
+
+    #[inline(always)]
+    fn matches_halves(self, line: &Line, key: u32) -> u32 {
+        use std::arch::x86_64::*;
+        let [low, high]: [__m256i; 2] = bytemuck::cast(*line);
+        // SAFETY: as for `matches`.
+        unsafe {
+            let key = _mm256_set1_epi32(key as i32);
+            let low = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(low, key)));
+            let high = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(high, key)));
+            (low | high << 8) as u32
         }
     }
 }
@@ -106,6 +129,8 @@ mod tests {
             let expected = (0..8).filter(|&at| line.0[at] & mask == key).map(|at| 1 << at).sum();
             assert_eq!(Portable.matches(&line, mask, key), expected);
             assert_eq!(with_best_instructions!(|best| best.matches(&line, mask, key)), expected);
+            let halves = with_best_instructions!(|best| best.matches_halves(&line, 1));
+            assert_eq!(halves, Portable.matches_halves(&line, 1));
         }
     }
 }

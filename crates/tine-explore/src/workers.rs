@@ -1,5 +1,6 @@
 //! The threads of a search.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 
 use tine_lts::{Budget, Limit, ThreadPool};
@@ -34,6 +35,15 @@ impl Workers<'_> {
         result.expect("the host runs the work")
     }
 
+    /// The same, with some threads left idle. One always works.
+    pub fn less(self, idle: usize) -> Self {
+        if self.threads > idle + 1 {
+            Workers { threads: self.threads - idle, ..self }
+        } else {
+            Workers::ONE
+        }
+    }
+
     /// Works on each item, which comes with its position.
     pub fn for_each<T: Send>(
         self,
@@ -44,13 +54,16 @@ impl Workers<'_> {
             return items.iter_mut().enumerate().try_for_each(|(number, item)| work(number, item));
         };
         // Each lock is taken once, by the thread that gets its item.
-        let (items, limit): (Vec<_>, _) =
-            (items.iter_mut().map(Mutex::new).collect(), OnceLock::new());
-        pool.for_each(items.len(), &|number| {
-            if let (None, Ok(mut item)) = (limit.get(), items[number].lock())
-                && let Err(met) = work(number, &mut item)
+        let items: Vec<_> = items.iter_mut().map(Mutex::new).collect();
+        let (next, limit) = (AtomicUsize::new(0), OnceLock::new());
+        pool.for_each(self.threads.min(items.len()), &|_| {
+            while limit.get().is_none()
+                && let number = next.fetch_add(1, Ordering::Relaxed)
+                && let Some(Ok(mut item)) = items.get(number).map(Mutex::lock)
             {
-                limit.get_or_init(|| met);
+                if let Err(met) = work(number, &mut item) {
+                    limit.get_or_init(|| met);
+                }
             }
         });
         limit.into_inner().map_or(Ok(()), Err)

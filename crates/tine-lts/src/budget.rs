@@ -13,6 +13,23 @@ pub trait Monitor: Sync {
 
     /// Reports how many states the current search has reached.
     fn progress(&self, _states: u64) {}
+
+    /// A breadth-first search calls it before each round. It returns how many of the search's
+    /// threads must stay idle in that round, because other work has their cores.
+    fn pace(&self, _pace: Pace) -> usize {
+        0
+    }
+}
+
+/// How a breadth-first search is getting on.
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    /// In the units of a [`Meter`](crate::Meter).
+    pub work: u64,
+    /// How many states of the system it has expanded, or knows by symmetry.
+    pub states: u128,
+    /// The width of its level over that of the one before.
+    pub growth: f64,
 }
 
 struct Unlimited;
@@ -86,5 +103,9 @@ impl Monitor for StateCap<'_> {
     fn progress(&self, states: u64) {
         self.stored.fetch_max(states, Relaxed);
         self.budget.monitor.progress(states);
+    }
+
+    fn pace(&self, pace: Pace) -> usize {
+        self.budget.monitor.pace(pace)
     }
 }

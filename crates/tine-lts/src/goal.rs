@@ -123,8 +123,18 @@ pub struct Findings {
     /// that the search was cut short.
     pub runs: Vec<Option<Vec<Step>>>,
     /// The number of states visited. All END states count as one.
-    pub states: u64,
+    pub states: u128,
     /// The finished LTS's transitions, if it saw every state and counted them.
-    pub transitions: Option<u64>,
+    pub transitions: Option<u128>,
+    pub horizon: Option<Horizon>,
     pub limit: Option<Limit>,
+}
+
+/// How far a breadth-first search got.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Horizon {
+    /// A goal that it did not meet has no run of this many steps or fewer.
+    pub steps: usize,
+    /// The number of states one step further, over the number at that depth.
+    pub growth: f64,
 }

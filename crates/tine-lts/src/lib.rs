@@ -22,9 +22,9 @@ mod probability;
 mod scc;
 mod shorten;
 
-pub use budget::{Budget, Monitor, StateCap};
+pub use budget::{Budget, Monitor, Pace, StateCap};
 pub use cycle::{Assumptions, CycleGoal, Entry, Requirement, StateSet, StepSet};
-pub use goal::{Alarm, Findings, Goal, Quiescence};
+pub use goal::{Alarm, Findings, Goal, Horizon, Quiescence};
 pub use graph::{ActionId, Edge, Graph, GraphBuilder, Rows, StateId, distances};
 pub use hints::{make_room, prefetch, zeroed_vec};
 pub use host::{Host, Job, Mapping, ThreadPool};

@@ -12,6 +12,8 @@ pub enum Limit {
     Size(String),
     /// A [`StateCap`](crate::StateCap) stopped a search that had stored more than this many states.
     States(u64),
+    /// Runs of more steps than this were not to be searched.
+    Depth(usize),
     /// The work was meant for another machine, and none did it. The text says why.
     NoWorker(String),
 }
@@ -23,6 +25,7 @@ impl fmt::Display for Limit {
             Limit::Time => "out of time",
             Limit::Memory => "out of memory",
             Limit::Size(text) | Limit::NoWorker(text) => text,
+            Limit::Depth(max) => return write!(f, "the limit on depth is {max}"),
             Limit::States(max) => return write!(f, "more than {max} states"),
         })
     }

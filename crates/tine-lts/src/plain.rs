@@ -67,7 +67,7 @@ pub fn build(network: Network) -> Network {
         graph.close_state();
     }
     let states = kept.iter().flat_map(|&at| layout.pack(&space.states[at])).collect();
-    network.into_built(graph.finish(end.and_then(number)), states)
+    network.into_built(graph.finish(end.and_then(number)), layout, states)
 }
 
 /// Exact counts, and a shortest run for each goal that has one.
@@ -80,7 +80,7 @@ pub fn search(network: &Network, goals: &[Goal]) -> Findings {
         let name = |(step, target): &(Step, Option<usize>)| {
             (network.rule(step.rule).final_label(), target.map(merged))
         };
-        steps.iter().map(name).collect::<BTreeSet<_>>().len() as u64
+        steps.iter().map(name).collect::<BTreeSet<_>>().len() as u128
     };
     let run = |goal: &Goal| {
         let states = || space.states.iter().enumerate();
@@ -96,8 +96,9 @@ pub fn search(network: &Network, goals: &[Goal]) -> Findings {
     };
     Findings {
         runs: goals.iter().map(run).collect(),
-        states: (0..space.states.len()).filter(|&at| merged(at) == at).count() as u64,
+        states: (0..space.states.len()).filter(|&at| merged(at) == at).count() as u128,
         transitions: Some(space.steps.iter().map(distinct).sum()),
+        horizon: None,
         limit: None,
     }
 }

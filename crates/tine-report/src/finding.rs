@@ -9,7 +9,9 @@ use tine_compile::Precision;
 use tine_logic::Fairness;
 use tine_lts::{Limit, Step};
 
+use crate::advice::advice;
 use crate::evidence::{Change, Evidence, OtherModes, StepNote};
+use crate::page::counted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -53,6 +55,12 @@ pub struct Finding {
     pub expected_with: BTreeMap<String, String>,
     /// Why the verdict is unknown.
     pub reason: Option<String>,
+    /// If it is unknown: no run of this many steps or fewer is a violation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub safe_depth: Option<usize>,
+    /// If it is unknown: what would be likely to settle it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
     pub engine: Cow<'static, str>,
     pub states: String,
     /// Known only if `states` is all of the finished LTS.
@@ -136,6 +144,15 @@ impl Finding {
     /// Makes the verdict unknown, because a search that had to confirm it met a limit.
     pub fn give_up(&mut self, limit: &Limit) {
         (self.verdict, self.reason) = (Verdict::Unknown, Some(limit.to_string()));
+        self.advice = advice(limit, None);
+    }
+
+    /// Why it is unknown, and what the search had learnt by then.
+    pub fn why_unknown(&self) -> Option<String> {
+        let reason = self.reason.as_ref()?;
+        let Some(depth) = self.safe_depth else { return Some(reason.clone()) };
+        let (steps, states) = (counted(depth, "step"), counted(&self.states, "state"));
+        Some(format!("{reason}; no violation within {steps}, after {states}"))
     }
 
     /// The finding for an answer, without its evidence.
@@ -151,6 +168,10 @@ impl Finding {
             tine_check::Verdict::Violated(_) => (Verdict::Violated, None),
             tine_check::Verdict::Unknown(why) => (Verdict::Unknown, Some(why.to_string())),
         };
+        let limit = match &answer.verdict {
+            tine_check::Verdict::Unknown(Unknown::Limit(limit)) => Some(limit),
+            _ => None,
+        };
         Finding {
             file: file.to_owned(),
             defines: BTreeMap::new(),
@@ -162,6 +183,8 @@ impl Finding {
             expected: None,
             expected_with: BTreeMap::new(),
             reason,
+            safe_depth: limit.and(answer.horizon).map(|horizon| horizon.steps),
+            advice: limit.and_then(|limit| advice(limit, answer.horizon)),
             engine: answer.engine.into(),
             states: answer.states.to_string(),
             transitions: answer.transitions.as_ref().map(ToString::to_string),

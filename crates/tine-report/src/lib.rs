@@ -1,6 +1,7 @@
 //! Internal to tine: what a check found, in the user's words, and its forms as text and as JSON.
 //! The command line, the editor and the page all show this one [`Report`].
 
+mod advice;
 mod diagnostic;
 mod evidence;
 mod finding;

@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use itertools::Itertools;
 use tine_lts::{Limit, RuleId, StateId};
 
 use crate::chains::{Chain, Chains, Direction, Start, Table};
@@ -33,6 +34,7 @@ pub(crate) fn without_turns<T>(result: Result<T, Halt>) -> Result<T, Limit> {
 }
 
 /// The node being saturated at one level.
+#[derive(Clone)]
 pub(crate) struct OpenNode {
     /// The operation whose result it will be.
     key: Key,
@@ -47,6 +49,8 @@ pub(crate) struct OpenNode {
     taken: usize,
     /// The value that rules are being fired from, and how many of them are done.
     firing: Option<(StateId, usize)>,
+    /// When a turn has just ended: the value under which the next lower open node will go.
+    awaited: Option<StateId>,
 }
 
 impl OpenNode {
@@ -59,6 +63,7 @@ impl OpenNode {
             queued: vec![false; width],
             taken: 0,
             firing: None,
+            awaited: None,
         }
     }
 
@@ -128,6 +133,33 @@ impl Saturation<'_, '_> {
         }
     }
 
+    /// As `fire`, for a result that goes under `value` in the open node of `level`.
+    #[inline]
+    fn fire_below(
+        &mut self,
+        level: usize,
+        value: StateId,
+        set: Node,
+        chain: Chain,
+        within: Node,
+    ) -> Result<Node, Halt> {
+        self.fire(set, chain, within).inspect_err(|_| self.open[level].awaited = Some(value))
+    }
+
+    /// The states that a saturation from this level has found, when its turn has just ended.
+    pub fn found_so_far(&mut self, level: usize) -> Result<Node, Limit> {
+        let awaited = self.open[level].awaited;
+        let below = awaited.map_or(Ok(Node::EMPTY), |_| self.found_so_far(level - 1))?;
+        let (open, mark) = (&self.open[level], self.forest.pending.len());
+        for &value in open.values.iter().sorted_unstable() {
+            self.forest.push(value, open.children[value.index()]);
+        }
+        let own = self.forest.make_node(level, mark)?;
+        let Some(value) = awaited.filter(|_| !below.is_empty()) else { return Ok(own) };
+        let coming = self.forest.single(level, value, below)?;
+        self.forest.union(own, coming)
+    }
+
     #[inline]
     fn key(&self, set: Node, chain: Chain, within: Node) -> Key {
         Key::new(Operation::Saturate, set, within, self.table.number + chain.0)
@@ -158,6 +190,7 @@ impl Saturation<'_, '_> {
         if self.open[level].key != key {
             self.open[level].reset(key);
         }
+        self.open[level].awaited = None;
         if self.forest.meter.turn_is_over() {
             return Err(Halt::TurnIsOver);
         }
@@ -173,7 +206,8 @@ impl Saturation<'_, '_> {
             let relations = &self.chains.relations;
             for &(_, to) in link.map_or(&stay[..], |link| relations.pairs_from(link.relation, from))
             {
-                let added = self.fire(source, rest, self.forest.child(within, to))?;
+                let added =
+                    self.fire_below(level, to, source, rest, self.forest.child(within, to))?;
                 if self.grow(level, to, added)? {
                     record(Addition { rule: None, from, source, rest, to, added });
                 }
@@ -196,7 +230,7 @@ impl Saturation<'_, '_> {
                 if start.coin != Chain::END {
                     (source, rest) = self.only_where_safe(source, from, start, within)?;
                 }
-                let added = self.fire(source, rest, bound)?;
+                let added = self.fire_below(level, to, source, rest, bound)?;
                 if self.grow(level, to, added)? {
                     let rule = Some(start.rule);
                     record(Addition { rule, from, source, rest, to, added });

@@ -82,9 +82,15 @@ impl Check {
         self
     }
 
-    /// Whether partial-order reduction may be used, as it is by default.
+    /// Whether partial-order reduction and symmetry may be used, as they are by default.
     pub fn partial_order_reduction(mut self, allowed: bool) -> Check {
         self.request.unreduced = !allowed;
+        self
+    }
+
+    /// Searches only the runs of at most this many steps. What lies deeper is unknown.
+    pub fn max_depth(mut self, steps: usize) -> Check {
+        self.request.max_depth = Some(steps);
         self
     }
 

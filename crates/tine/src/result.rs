@@ -36,6 +36,11 @@ impl<'a> PropertyResult<'a> {
         self.0.reason.as_deref()
     }
 
+    /// If the verdict is unknown, a number of steps within which there is no violation.
+    pub fn safe_depth(&self) -> Option<usize> {
+        self.0.safe_depth
+    }
+
     /// The labels of a run that shows the violation, in dotted form.
     pub fn trace(&self) -> Option<&'a [String]> {
         self.0.trace()

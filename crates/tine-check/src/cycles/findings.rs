@@ -187,6 +187,7 @@ impl<'a> Findings<'a> {
             engine,
             states: self.states[formula].clone().unwrap_or_default(),
             transitions: None,
+            horizon: None,
         })
     }
 }

@@ -5,11 +5,12 @@
 
 pub(crate) mod explicit;
 pub(crate) mod fair_walk;
-mod hunt;
+pub(crate) mod hunt;
 mod open_goals;
 mod problem;
 mod race;
 mod reduced;
+mod search_tree;
 pub(crate) mod symbolic;
 
 pub(crate) use self::problem::Problem;
@@ -33,8 +34,8 @@ pub(crate) enum Family {
     Symbolic,
     /// It is part of the explicit engine, unless reduction is forbidden.
     Reducing,
-    /// It runs only when no engine is asked for.
-    Other,
+    /// It runs when no engine is asked for, or alone when it is given a seed.
+    Hunting,
 }
 
 /// Work that is done in turns, so that several engines can share one core.

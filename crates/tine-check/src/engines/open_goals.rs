@@ -71,6 +71,13 @@ impl<'a> OpenGoals<'a> {
         })
     }
 
+    /// Whether an open goal is met where a run ends.
+    pub fn wants_no_step(&self) -> bool {
+        let is_about_endings =
+            |&at: &usize| self.open[at] && !matches!(self.goals[at], Goal::State(_));
+        self.about_states.iter().any(is_about_endings)
+    }
+
     /// The alarms of open goals that this rule can raise.
     pub fn alarms_of(&self, rule: RuleId) -> impl Iterator<Item = &'a Alarm> {
         self.alarms[rule.index()].iter().filter(|(goal, _)| self.open[*goal]).map(|each| each.1)

@@ -13,12 +13,14 @@ use crate::evidence::Run;
 pub(crate) struct Problem<'a> {
     pub race: Race<'a>,
     pub goals: &'a [Goal],
+    /// Set if the hunt runs alone, as one of many.
+    pub hunt_seed: Option<u64>,
     answers: Mutex<Vec<Option<Answer<Run>>>>,
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(race: Race<'a>, goals: &'a [Goal]) -> Self {
-        Problem { race, goals, answers: Mutex::new(vec![None; goals.len()]) }
+    pub fn new(race: Race<'a>, goals: &'a [Goal], hunt_seed: Option<u64>) -> Self {
+        Problem { race, goals, hunt_seed, answers: Mutex::new(vec![None; goals.len()]) }
     }
 
     pub fn is_open(&self, goal: usize) -> bool {
@@ -36,7 +38,7 @@ impl<'a> Problem<'a> {
     ) {
         let violated = |steps| Verdict::Violated(Run { steps, shortest: false });
         let verdict = run.map_or(Verdict::Holds, violated);
-        self.answer(goal, Answer { verdict, engine, states, transitions: None });
+        self.answer(goal, Answer::by(engine, verdict, states));
     }
 
     pub fn answer(&self, goal: usize, answer: Answer<Run>) {

@@ -1,7 +1,7 @@
 //! The state shared by the engines that work on one network at the same time.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use tine_lts::{Budget, ComponentId, Limit, Monitor, Network, RuleIndex};
 
@@ -17,7 +17,12 @@ pub(crate) struct Race<'a> {
     /// The symbolic engine has the reachable set, under some order.
     pub is_explored: AtomicBool,
     is_over: AtomicBool,
-    may_enumerate: AtomicBool,
+    /// At least this many states are reachable.
+    known_states: AtomicU64,
+    /// The breadth-first search stores one state for up to this many.
+    orbit_size: AtomicU64,
+    /// About how many states the task that has got furthest has dealt with.
+    coverage: AtomicU64,
     index: OnceLock<Result<RuleIndex<'a>, Limit>>,
     orders: OnceLock<Vec<Vec<ComponentId>>>,
 }
@@ -37,7 +42,9 @@ impl<'a> Race<'a> {
             provers: AtomicUsize::new(0),
             is_explored: AtomicBool::new(false),
             is_over: AtomicBool::new(false),
-            may_enumerate: AtomicBool::new(true),
+            known_states: AtomicU64::new(0),
+            orbit_size: AtomicU64::new(1),
+            coverage: AtomicU64::new(0),
             index: OnceLock::new(),
             orders: OnceLock::new(),
         }
@@ -70,13 +77,26 @@ impl<'a> Race<'a> {
 
     /// Whether the states may still be few enough for the breadth-first search.
     pub fn may_enumerate(&self) -> bool {
-        self.may_enumerate.load(Relaxed)
+        self.known_states.load(Relaxed) / self.orbit_size.load(Relaxed) < TOO_MANY_TO_ENUMERATE
     }
 
     /// Records that at least this many states are reachable. If they are too many for the
     /// breadth-first search, its cores and memory go to the others.
     pub fn note_states(&self, states: u64) {
-        self.may_enumerate.fetch_and(states < TOO_MANY_TO_ENUMERATE, Relaxed);
+        self.known_states.fetch_max(states, Relaxed);
+        self.note_coverage(states);
+    }
+
+    pub fn note_symmetry(&self, order: u128) {
+        self.orbit_size.store(order.try_into().unwrap_or(u64::MAX), Relaxed);
+    }
+
+    pub fn note_coverage(&self, states: u64) {
+        self.coverage.fetch_max(states, Relaxed);
+    }
+
+    pub fn coverage(&self) -> u64 {
+        self.coverage.load(Relaxed)
     }
 
     pub fn has_provers(&self) -> bool {

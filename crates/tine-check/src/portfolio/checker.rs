@@ -140,7 +140,10 @@ impl<'a> Checker<'a> {
     }
 
     fn product(&self) -> Result<&Product, Limit> {
-        let product = self.product.get_or_init(|| Product::of(self.network, self.settings.budget));
+        let product = self.product.get_or_init(|| {
+            self.settings.permit_all_of(self.network)?;
+            Product::of(self.network, self.settings.budget)
+        });
         product.as_ref().map_err(Limit::clone)
     }
 

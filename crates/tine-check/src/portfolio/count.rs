@@ -4,10 +4,11 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use num_bigint::BigUint;
 use tine_explore::Search;
-use tine_lts::{Budget, Limit, Monitor, Network};
+use tine_lts::{Budget, Limit, Monitor, Network, StateCap};
 use tine_symbolic::StateSpace;
 
 use super::Settings;
+use super::breadth_first::BreadthFirst;
 use super::two_engines::first_answer;
 use crate::answer::EXPLICIT;
 use crate::engines::symbolic;
@@ -20,8 +21,15 @@ pub struct Size {
 }
 
 pub fn count(network: &Network, settings: Settings) -> Result<Size, Limit> {
+    let search = Search::new(network).exhaustive();
+    let breadth_first = BreadthFirst::new(network, Some(&[]), settings);
     let explicit = |budget: Budget| {
-        let found = Search::new(network).exhaustive().run(budget);
+        // A small system does not repay the search for a symmetry.
+        let max_states = if settings.reduce { settings.head_start(network) } else { u64::MAX };
+        let mut found = search.run(StateCap::new(max_states, budget).budget());
+        if matches!(found.limit, Some(Limit::States(_))) {
+            found = search.symmetry(breadth_first.symmetry(budget)).run(budget);
+        }
         if let Some(limit) = found.limit {
             return Err(limit);
         }
@@ -42,7 +50,7 @@ pub fn count_quickly(network: &Network, settings: Settings) -> Option<Size> {
     struct PollLimit<'a>(AtomicU32, Budget<'a>);
     impl Monitor for PollLimit<'_> {
         fn permit(&self, bytes: usize) -> Result<(), Limit> {
-            const MAX_POLLS: u32 = 20_000;
+            const MAX_POLLS: u32 = 30_000;
             let is_spent = self.0.fetch_add(1, Ordering::Relaxed) > MAX_POLLS;
             if is_spent { Err(Limit::Time) } else { self.1.monitor.permit(bytes) }
         }
@@ -51,5 +59,9 @@ pub fn count_quickly(network: &Network, settings: Settings) -> Option<Size> {
         }
     }
     let monitor = &PollLimit(AtomicU32::new(0), settings.budget);
-    count(network, Settings { budget: Budget { monitor, ..settings.budget }, ..settings }).ok()
+    count(
+        network,
+        Settings { budget: Budget { monitor, ..settings.budget }, reduce: false, ..settings },
+    )
+    .ok()
 }

@@ -3,6 +3,8 @@
 //! The breadth-first search first runs alone for a short while, so that small models pay for no
 //! other engine. Then the engines race, and the first answer wins. `docs/engines.md` has the rules.
 
+mod allowance;
+mod breadth_first;
 mod checker;
 mod count;
 mod liveness;
@@ -15,7 +17,7 @@ mod two_engines;
 
 use serde::{Deserialize, Serialize};
 use tine_explore::Search;
-use tine_lts::{Budget, Network};
+use tine_lts::{Budget, Limit, Network};
 
 pub use self::checker::Checker;
 pub use self::count::{Size, count, count_quickly};
@@ -28,8 +30,10 @@ use crate::engines::{Family, symbolic};
 pub struct Settings<'a> {
     pub budget: Budget<'a>,
     pub engines: Engines,
-    /// Whether partial-order reduction may be used.
+    /// Whether partial-order reduction and symmetry may be used.
     pub reduce: bool,
+    max_depth: Option<usize>,
+    hunt_seed: Option<u64>,
     /// How many words of states the breadth-first search stores before any other engine starts.
     head_start: u64,
     /// How many states the breadth-first search stores in looking for a shortest run, before a
@@ -50,8 +54,15 @@ pub enum Engines {
 
 impl<'a> Settings<'a> {
     pub fn new(budget: Budget<'a>) -> Self {
-        let engines = Engines::Auto;
-        Settings { budget, engines, reduce: true, head_start: 150_000, shortest_within: 5_000_000 }
+        Settings {
+            budget,
+            engines: Engines::Auto,
+            reduce: true,
+            max_depth: None,
+            hunt_seed: None,
+            head_start: 150_000,
+            shortest_within: 5_000_000,
+        }
     }
 
     pub fn with_engines(self, engines: Engines) -> Self {
@@ -67,32 +78,47 @@ impl<'a> Settings<'a> {
         Settings { shortest_within: 0, ..self }
     }
 
-    /// For the search that goes on past a failed property. The symbolic engine must explore all of
-    /// that larger space before it answers anything, and it gains nothing within one huge process.
-    pub fn after_failed_property(self, network: &Network) -> Self {
-        const HUGE: usize = 1 << 20;
-        let is_huge = network.components.iter().any(|each| each.graph.state_count() > HUGE);
-        match self.engines {
-            Engines::Symbolic if is_huge => self.with_engines(Engines::Auto),
-            _ => self,
+    /// Only runs of at most this many steps are searched, by the breadth-first search alone.
+    pub fn with_max_depth(self, max_depth: Option<usize>) -> Self {
+        Settings { max_depth, ..self }
+    }
+
+    /// With a seed, a question that is not settled at once is left to the hunt alone.
+    pub fn with_hunt_seed(self, hunt_seed: Option<u64>) -> Self {
+        Settings { hunt_seed, ..self }
+    }
+
+    /// Fails if these settings forbid a search of the network's whole state space.
+    pub(crate) fn permit_all_of(&self, network: &Network) -> Result<(), Limit> {
+        match (self.hunt_seed, self.max_depth) {
+            (Some(_), _) => Err(Settings::only_hunts()),
+            (None, None) => Ok(()),
+            (None, max) => {
+                Search::new(network).max_depth(max).run(self.budget).limit.map_or(Ok(()), Err)
+            }
         }
     }
 
+    fn only_hunts() -> Limit {
+        Limit::Size("a hunt found no violation".into())
+    }
+
     fn allows_symbolic(&self) -> bool {
-        self.engines != Engines::Explicit
+        self.engines != Engines::Explicit && self.max_depth.is_none() && self.hunt_seed.is_none()
     }
 
     fn allows(&self, family: Family) -> bool {
         match family {
+            _ if self.hunt_seed.is_some() => family == Family::Hunting,
             Family::Symbolic => self.allows_symbolic(),
-            _ if self.is_only_symbolic() => false,
+            _ if self.is_only_symbolic() || self.max_depth.is_some() => false,
             Family::Reducing => self.reduce,
-            Family::Other => self.engines != Engines::Explicit,
+            Family::Hunting => self.engines != Engines::Explicit,
         }
     }
 
     fn is_only_symbolic(&self) -> bool {
-        self.engines == Engines::Symbolic
+        self.engines == Engines::Symbolic && self.allows_symbolic()
     }
 
     fn head_start(&self, network: &Network) -> u64 {

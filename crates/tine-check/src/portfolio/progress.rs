@@ -45,6 +45,7 @@ impl Checker<'_> {
 
     fn race_for_progress(&self, properties: &[Option<&Progress>]) -> Result<Answers, Limit> {
         let (network, settings) = (self.network, self.settings);
+        settings.permit_all_of(network)?;
         let explicit = |budget: Budget| explore(network, budget);
         let symbolic = |space: &mut StateSpace| {
             symbolic::check_progress(space, properties).map(Winner::Symbolic)

@@ -1,24 +1,23 @@
 //! Whether runs meet goals: a race between all the engines.
 
-use num_bigint::BigUint;
 use parking_lot::Mutex;
 use tine_lts::{Budget, Goal, Network, StateCap, shorten};
 
+use super::breadth_first::BreadthFirst;
 use super::{Engines, Settings, scheduler};
 use crate::answer::{Answer, EXPLICIT, Unknown, Verdict};
-use crate::engines::explicit::search;
-use crate::engines::{Problem, REACHABILITY, Race, symbolic};
+use crate::engines::{Problem, REACHABILITY, Race, hunt, symbolic};
 use crate::evidence::Run;
 
 /// For each goal, whether some run meets it, which is a violation.
 pub fn reach(network: &Network, goals: &[Goal], settings: Settings) -> Vec<Answer<Run>> {
+    let plain = BreadthFirst::new(network, None, settings);
     let answers = if settings.is_only_symbolic() {
-        race(network, goals, settings)
-    } else if settings.engines == Engines::Explicit && (!settings.reduce || network.has_priority())
-    {
-        search(network, goals, settings.budget)
+        race(&plain, goals)
+    } else if settings.engines == Engines::Explicit && !settings.reduce {
+        plain.search(goals, settings.budget)
     } else {
-        in_stages(network, goals, settings)
+        in_stages(&plain, goals)
     };
     let replayed = |(goal, answer): (&Goal, Answer<Run>)| {
         answer.verified(|run| goal.is_met_by_run(network, &run.steps))
@@ -44,9 +43,10 @@ fn select(
     indices.map(|at| (at, goals[at].clone())).unzip()
 }
 
-fn in_stages(network: &Network, goals: &[Goal], settings: Settings) -> Vec<Answer<Run>> {
+fn in_stages(plain: &BreadthFirst, goals: &[Goal]) -> Vec<Answer<Run>> {
+    let BreadthFirst { network, settings, .. } = *plain;
     let head_start = StateCap::new(settings.head_start(network), settings.budget);
-    let mut answers = search(network, goals, head_start.budget());
+    let mut answers = plain.search(goals, head_start.budget());
     for (goal, answer) in goals.iter().zip(&mut answers) {
         if is_unknown(answer) && !goal.is_possible(network) {
             answer.verdict = Verdict::Holds;
@@ -56,7 +56,8 @@ fn in_stages(network: &Network, goals: &[Goal], settings: Settings) -> Vec<Answe
     if open.is_empty() {
         return answers;
     }
-    let raced = race(network, &open, settings);
+    let breadth_first = BreadthFirst::new(network, Some(&open), settings);
+    let raced = race(&breadth_first, &open);
     // A goal that is impossible needed no search, so it copies the statistics of the winner.
     if let Some(proof) = raced.iter().find(|answer| answer.verdict.holds()) {
         answers
@@ -64,38 +65,52 @@ fn in_stages(network: &Network, goals: &[Goal], settings: Settings) -> Vec<Answe
             .filter(|each| each.verdict.holds())
             .for_each(|each| *each = proof.clone());
     }
-    indices.into_iter().zip(raced).for_each(|(at, answer)| answers[at] = answer);
+    for (at, mut answer) in indices.into_iter().zip(raced) {
+        if is_unknown(&answer) && answer.states < answers[at].states {
+            (answer.states, answer.horizon) = (answers[at].states.clone(), answers[at].horizon);
+        }
+        answers[at] = answer;
+    }
 
     let (indices, met) = select(goals, &answers, may_have_shorter_run);
     if !met.is_empty() {
         // On one thread it stops at the same state every time.
         let alone = Budget { threads: 1, ..settings.budget };
-        let again =
-            search(network, &met, StateCap::new(settings.shortest_within(network), alone).budget());
-        for (at, answer) in indices.into_iter().zip(again) {
+        let cap = StateCap::new(breadth_first.shortest_within(alone), alone);
+        for (at, answer) in indices.into_iter().zip(breadth_first.search(&met, cap.budget())) {
             answers[at] = answers[at].clone().confirmed_by(answer);
         }
     }
     answers
 }
 
-fn race(network: &Network, goals: &[Goal], settings: Settings) -> Vec<Answer<Run>> {
-    let problem = Problem::new(Race::new(network, settings.budget), goals);
-    let most_seen = Mutex::new(BigUint::ZERO);
-    let breadth_first = |budget: Budget| {
+fn race(breadth_first: &BreadthFirst, goals: &[Goal]) -> Vec<Answer<Run>> {
+    let BreadthFirst { network, settings, .. } = *breadth_first;
+    let problem = Problem::new(Race::new(network, settings.budget), goals, settings.hunt_seed);
+    let engines = REACHABILITY.iter().filter(|engine| settings.allows(engine.family));
+    let tasks: Vec<_> = engines.flat_map(|engine| (engine.tasks)(&problem)).collect();
+    let has_rivals = !tasks.is_empty();
+    let furthest = Mutex::new(Answer::<Run>::explicit(Verdict::Holds, 0));
+    let search = |budget: Budget| {
+        problem.race.note_symmetry(breadth_first.symmetry(budget).map_or(1, |it| it.order()));
         let counter = StateCap::new(u64::MAX, budget);
         let mut result = Ok(());
-        for (goal, mut answer) in search(network, goals, counter.budget()).into_iter().enumerate() {
+        for (goal, mut answer) in
+            breadth_first.search(goals, counter.budget()).into_iter().enumerate()
+        {
             match &mut answer.verdict {
                 Verdict::Unknown(Unknown::Limit(limit)) => {
-                    *most_seen.lock() = answer.states;
                     result = Err(limit.clone());
+                    let mut furthest = furthest.lock();
+                    if answer.states > furthest.states {
+                        *furthest = answer;
+                    }
                     continue;
                 }
                 // With other timing the search may not get this far, and whether a run is marked
                 // shortest must not vary.
-                Verdict::Violated(run) => {
-                    run.shortest = counter.stored() <= settings.shortest_within(network)
+                Verdict::Violated(run) if has_rivals => {
+                    run.shortest = counter.stored() <= breadth_first.shortest_within(budget)
                 }
                 _ => {}
             }
@@ -103,10 +118,8 @@ fn race(network: &Network, goals: &[Goal], settings: Settings) -> Vec<Answer<Run
         }
         result
     };
-    let with_search = !settings.is_only_symbolic();
-    let engines = REACHABILITY.iter().filter(|engine| settings.allows(engine.family));
-    let tasks = engines.flat_map(|engine| (engine.tasks)(&problem)).collect();
-    let search = with_search.then_some(&breadth_first as _);
+    let with_search = !settings.is_only_symbolic() && settings.hunt_seed.is_none();
+    let search = with_search.then_some(&search as _);
     let limit = scheduler::run(&problem.race, tasks, search, settings.shortest_within(network));
 
     let finish = |(goal, answer): (&Goal, Option<Answer<Run>>)| match answer {
@@ -116,10 +129,14 @@ fn race(network: &Network, goals: &[Goal], settings: Settings) -> Vec<Answer<Run
             Err(_) => Run { steps, shortest },
         }),
         None => Answer {
-            verdict: Verdict::Unknown(limit.clone().expect("all gave up, each at a limit").into()),
-            engine: if with_search { EXPLICIT } else { symbolic::NAME },
-            states: most_seen.lock().clone(),
-            transitions: None,
+            // Only a hunt gives up without meeting a limit.
+            verdict: Verdict::Unknown(limit.clone().unwrap_or_else(Settings::only_hunts).into()),
+            engine: match (with_search, settings.hunt_seed) {
+                (true, _) => EXPLICIT,
+                (false, Some(_)) => hunt::NAME,
+                (false, None) => symbolic::NAME,
+            },
+            ..furthest.lock().clone()
         },
     };
     let answers = problem.take_answers();

@@ -1,19 +1,22 @@
 //! Shares cores and memory between the breadth-first search and the tasks that work in turns.
 //!
-//! The search cannot be paused, so it is given cores of its own. Where there is only one, the tasks
-//! take their turns whenever it reports progress. Among themselves the tasks use stride scheduling.
+//! The search cannot be paused. The tasks have helper threads, which work while the [`Allowance`]
+//! lasts, and for each of which the search leaves a thread idle. With only one core, the tasks take
+//! their turns between the search's rounds. Among themselves the tasks use stride scheduling.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use parking_lot::Mutex;
-use tine_explore::Search;
-use tine_lts::{Budget, Job, Limit, Monitor};
+use parking_lot::{Condvar, Mutex};
+use tine_lts::{Budget, Job, Limit, Monitor, Pace};
 use tine_symbolic::stack_bytes;
 
+use super::allowance::Allowance;
 use crate::engines::{Race, Task, Turn};
 
 /// The least work in a turn.
 const TURN: u64 = 1 << 13;
+/// A helper is woken for no less work than this.
+const SHIFT: u64 = 8 * TURN;
 /// After running out of memory together, the search and up to this many tasks start again, one at a
 /// time.
 const MAX_RESTARTS: usize = 2;
@@ -47,41 +50,54 @@ pub(super) fn run(
         spent: AtomicU64::new(0),
         stored: AtomicU64::new(0),
         min_states,
-        state_words: Search::state_words(race.network) as u64,
+        allowance: Mutex::new(Allowance::FIRST),
+        has_allowance: Condvar::new(),
+        busy_helpers: AtomicUsize::new(0),
         is_interleaved: AtomicBool::new(helpers == 0),
     };
-    let search_with =
-        |search: Explicit<()>, threads| search(Budget { threads, monitor: &scheduler, host });
+    let budget = Budget { threads, monitor: &scheduler, host };
     let mut search_ran_out = false;
     let together = |has_helpers: bool| {
         scheduler.is_interleaved.fetch_or(!has_helpers, Relaxed);
+        let release = ReleaseHelpers(&scheduler);
         if let Some(search) = search {
-            let result = search_with(search, threads - helpers);
+            let result = search(budget);
             search_ran_out = result == Err(Limit::Memory);
             scheduler.record_end(result, true);
         }
-        scheduler.work_until(u64::MAX);
+        drop(release);
+        scheduler.work_until(|| u64::MAX);
     };
-    let helper = |_| Box::new(|| scheduler.work_until(u64::MAX)) as Job;
+    let helper = |_| Box::new(|| scheduler.help()) as Job;
     let stack = stack_bytes(race.network.components.len());
     let mut started =
         host.run_with_helpers(stack, (0..helpers).map(helper).collect(), Box::new(together));
 
     let one_by_one = |_| {
         if let Some(search) = search.filter(|_| search_ran_out && race.may_enumerate()) {
-            scheduler.record_end(search_with(search, threads), false);
+            scheduler.record_end(search(budget), false);
         }
         let failed = std::mem::take(&mut *scheduler.out_of_memory.lock());
         for queued in failed.into_iter().take(MAX_RESTARTS) {
             race.provers.fetch_add(1, Relaxed);
             scheduler.waiting.lock().push(queued);
-            scheduler.work_until(u64::MAX);
+            scheduler.work_until(|| u64::MAX);
         }
     };
     if started.is_ok() && !race.is_over() {
         started = host.run_with_helpers(stack, Vec::new(), Box::new(one_by_one));
     }
     started.err().or(scheduler.limit.into_inner())
+}
+
+/// Lets the helpers work freely once the search has ended, even if it panics.
+struct ReleaseHelpers<'a, 's, 'r, 't>(&'a Scheduler<'s, 'r, 't>);
+
+impl Drop for ReleaseHelpers<'_, '_, '_, '_> {
+    fn drop(&mut self) {
+        *self.0.allowance.lock() = Allowance::UNLIMITED;
+        self.0.has_allowance.notify_all();
+    }
 }
 
 struct Queued<'a> {
@@ -100,16 +116,37 @@ struct Scheduler<'s, 'r, 't> {
     /// The number of states that the search has stored.
     stored: AtomicU64,
     min_states: u64,
-    state_words: u64,
+    allowance: Mutex<Allowance>,
+    has_allowance: Condvar,
+    busy_helpers: AtomicUsize,
     /// The tasks have no thread of their own.
     is_interleaved: AtomicBool,
 }
 
 impl<'t> Scheduler<'_, '_, 't> {
-    /// Gives out turns until `total` work is done, or none is left for this thread.
-    fn work_until(&self, total: u64) {
-        while self.spent.load(Relaxed) < total && !self.race.is_over() {
-            let Some(mut queued) = self.next() else { return };
+    /// A helper thread's whole life.
+    fn help(&self) {
+        loop {
+            self.busy_helpers.fetch_add(1, Relaxed);
+            let has_more = self.work_until(|| self.allowance.lock().total);
+            self.busy_helpers.fetch_sub(1, Relaxed);
+            if !has_more {
+                return;
+            }
+            self.has_allowance.wait_while(&mut self.allowance.lock(), |it| !self.has_shift(it));
+        }
+    }
+
+    fn has_shift(&self, allowance: &Allowance) -> bool {
+        allowance.total >= self.spent.load(Relaxed) + SHIFT
+    }
+
+    /// Gives out turns until `total` work is done. False if none is left for this thread.
+    fn work_until(&self, total: impl Fn() -> u64) -> bool {
+        while self.spent.load(Relaxed) < total() {
+            let Some(mut queued) = self.next().filter(|_| !self.race.is_over()) else {
+                return false;
+            };
             let (work, can_prove) = (TURN.max(queued.spent / 64), queued.task.can_prove);
             self.spent.fetch_add(work, Relaxed);
             queued.spent += work;
@@ -126,6 +163,7 @@ impl<'t> Scheduler<'_, '_, 't> {
                 }
             }
         }
+        true
     }
 
     fn record_end(&self, result: Result<(), Limit>, can_prove: bool) {
@@ -162,9 +200,19 @@ impl Monitor for Scheduler<'_, '_, '_> {
     fn progress(&self, states: u64) {
         self.stored.store(states, Relaxed);
         self.race.limits.monitor.progress(states);
-        if self.is_interleaved.load(Relaxed) {
-            // This gives the tasks about a third of the time.
-            self.work_until(32 * TURN + states.saturating_mul(self.state_words) / 4);
+    }
+
+    fn pace(&self, pace: Pace) -> usize {
+        let (is_interleaved, mut allowance) =
+            (self.is_interleaved.load(Relaxed), self.allowance.lock());
+        allowance.update(pace, self.spent.load(Relaxed), self.race.coverage(), !is_interleaved);
+        if is_interleaved {
+            let total = allowance.total;
+            drop(allowance);
+            self.work_until(|| total);
+        } else if self.has_shift(&allowance) {
+            self.has_allowance.notify_all();
         }
+        self.busy_helpers.load(Relaxed)
     }
 }

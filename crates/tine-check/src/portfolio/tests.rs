@@ -3,9 +3,10 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use fastrand::Rng;
+use tine_explore::Search;
 use tine_lts::generate::families;
 use tine_lts::generate::families::{ERROR, parallel, philosophers, process};
-use tine_lts::{Budget, ComponentId, Goal, Limit, Monitor, generate, plain};
+use tine_lts::{Budget, ComponentId, Goal, Limit, Monitor, StateCap, generate, plain};
 
 use super::{Engines, Settings, count, reach, scheduler};
 use crate::engines::{Race, Task};
@@ -49,6 +50,56 @@ fn every_choice_of_engines_agrees_with_the_plain_search() {
         }
     }
     assert!(answered.contains(&"reduced"));
+}
+
+#[test]
+fn a_symmetric_network_gets_one_shortest_run_and_exact_counts_on_any_number_of_threads() {
+    let mut judged = 0;
+    for seed in 0..150 {
+        let rng = &mut Rng::with_seed(seed);
+        let planted = generate::symmetric::network(rng, seed % 4 == 0);
+        let (network, goals) = (&planted.network, planted.goals(rng));
+        let small = StateCap::new(2000, Budget::UNLIMITED);
+        if planted.families[0].len() < 4 || Search::new(network).run(small.budget()).limit.is_some()
+        {
+            continue;
+        }
+        let expected = plain::search(network, &goals);
+        let settings = |threads| Settings { head_start: 0, ..with_threads(threads) };
+        let size = count(network, settings(2).with_engines(Engines::Explicit)).unwrap();
+        assert_eq!(
+            (size.states, size.transitions),
+            (expected.states.into(), expected.transitions.unwrap().into())
+        );
+        let runs = |threads| {
+            let answers = reach(network, &goals, settings(threads)).into_iter();
+            Vec::from_iter(answers.map(|it| it.verdict.evidence().map(|run| run.steps.clone())))
+        };
+        let lengths = |runs: &[Option<Vec<_>>]| {
+            Vec::from_iter(runs.iter().map(|it| it.as_ref().map(Vec::len)))
+        };
+        assert_eq!(lengths(&runs(1)), lengths(&expected.runs), "seed {seed}");
+        assert_eq!(runs(1), runs(2), "seed {seed}");
+        judged += 1;
+    }
+    assert!(judged > 30, "{judged}");
+}
+
+#[test]
+fn a_hunt_alone_finds_violations_and_proves_nothing() {
+    let monitor = &Countdown(300.into(), Limit::Time);
+    let settings = Settings {
+        head_start: 0,
+        shortest_within: 0,
+        ..Settings::new(Budget { monitor, ..Budget::UNLIMITED })
+    };
+    let judge = |asymmetric| {
+        reach(&philosophers(8, asymmetric), &[Goal::Deadlock], settings.with_hunt_seed(Some(7)))
+            .remove(0)
+    };
+    let (found, none) = (judge(false), judge(true));
+    assert!(found.engine == "hunt" && found.verdict.evidence().is_some());
+    assert!(none.engine == "hunt" && matches!(none.verdict, Verdict::Unknown(_)));
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub struct Safety {
     pub errors: BTreeMap<Option<ProcessId>, Answer<Failure>>,
 }
 
-pub fn check_safety(network: &Network, query: SafetyQuery, mut settings: Settings) -> Safety {
+pub fn check_safety(network: &Network, query: SafetyQuery, settings: Settings) -> Safety {
     let mut safety = Safety::default();
     let mut open = if query.errors { ErrorSources::of(network).all() } else { Vec::new() };
     let mut relaxed = Vec::new();
@@ -57,7 +57,6 @@ pub fn check_safety(network: &Network, query: SafetyQuery, mut settings: Setting
             return safety;
         }
 
-        settings = settings.after_failed_property(network);
         relaxed.extend(newly_failed);
         relaxed.sort_unstable();
         match tine_explore::relax_properties(

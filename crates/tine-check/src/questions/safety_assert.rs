@@ -110,8 +110,10 @@ fn worst(answers: Vec<Answer<Run>>) -> Answer<Run> {
         Verdict::Unknown(_) => (2, 0),
         Verdict::Holds => (3, 0),
     };
+    let unknown = answers.iter().filter(|it| matches!(it.verdict, Verdict::Unknown(_)));
+    let horizon = unknown.map(|it| it.horizon).min_by_key(|it| it.map(|it| it.steps)).flatten();
     let worst = answers.into_iter().min_by_key(rank).expect("there is an answer");
-    worst.map(|run| Run { shortest, ..run })
+    Answer { horizon, ..worst }.map(|run| Run { shortest, ..run })
 }
 
 /// Finds the conjunct that a run of the network with observers breaks, by the definitions alone.

@@ -49,7 +49,8 @@ pub(super) fn check_by_progression(
     if formulas.is_empty() {
         return Vec::new();
     }
-    let product = Product::of(network, settings.budget);
+    let product =
+        settings.permit_all_of(network).and_then(|()| Product::of(network, settings.budget));
     let check = |formula| {
         let product = product.as_ref().map_err(Limit::clone)?;
         let run = shortest_refutation(network, product, formula, optional, settings.budget)?;

@@ -91,7 +91,7 @@ impl Batch<'_> {
                 let sized = models.iter().flatten().cartesian_product(&sizes);
                 let sized: Vec<_> =
                     sized.map(|(model, size)| subjects::at_size(model, size)).collect();
-                remote::check_all(&Job::new(space, job), &sized, &request, limits.time, stop)?
+                remote::check_all(Job::new(space, job), &sized, &request, limits.time, stop)?
                     .into_iter()
             }
         };

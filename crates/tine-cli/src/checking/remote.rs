@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use tine_core::{Model, Plan, Request, Task};
+use tine_core::{Attempts, Model, Plan, Request, Task};
 use tine_host::Limits;
 use tine_report::Report;
 use tine_runtime::farm::{Job, TaskError};
@@ -18,9 +18,9 @@ pub(crate) const LEASE: Duration = Duration::from_secs(10);
 const STATUS_PERIOD: Duration = Duration::from_secs(3);
 
 /// Each model's report. A task that is unfinished when `interrupted` is set, or when there has been
-/// no worker for as long as the `timeout`, is unknown.
+/// no worker for as long as the `timeout`, is unknown. Idle workers hunt for the unfinished tasks.
 pub(super) fn check_all(
-    job: &Job<Task, Report>,
+    job: Job<Task, Report>,
     models: &[Model],
     request: &Request,
     timeout: Option<Duration>,
@@ -28,15 +28,25 @@ pub(super) fn check_all(
 ) -> anyhow::Result<Vec<Report>> {
     let plans: Vec<_> = models.iter().map(|model| Plan::new(model, request, timeout)).collect();
     let tasks: Vec<_> = plans.iter().flat_map(|plan| &plan.tasks).collect();
-    let mut outcomes = job.submit(tasks.iter().copied().cloned())?;
-    let mut reports = vec![None; tasks.len()];
+    let job = job.window(usize::MAX);
+    let (mut submitter, mut outcomes) = job.open()?;
+    submitter.submit_all(tasks.iter().copied().cloned())?;
+    let mut attempts: Vec<_> = tasks.iter().map(|_| Attempts::default()).collect();
+    // For each hunt, the number of its task.
+    let mut hunts: Vec<usize> = Vec::new();
     let (mut reason_unfinished, mut last_worker) = ("interrupted", Instant::now());
     let (mut last_status, mut has_warned) = (Instant::now(), false);
-    while !outcomes.is_finished() && !interrupted.load(Ordering::Relaxed) {
+    while !outcomes.is_finished()
+        && !attempts.iter().rev().all(Attempts::is_settled)
+        && !interrupted.load(Ordering::Relaxed)
+    {
         if let Some(outcome) = outcomes.next_timeout(Duration::from_millis(100))? {
             let report = outcome.result.map_err(|failure| format!("its task failed: {failure}"));
-            if let Some(place) = reports.get_mut(outcome.index as usize) {
-                *place = Some(report);
+            let index = outcome.index as usize;
+            if let Some(own) = attempts.get_mut(index) {
+                own.receive(report);
+            } else if let Some(&task) = hunts.get(index - tasks.len()) {
+                attempts[task].receive_hunt(report);
             }
             last_worker = Instant::now();
         } else if last_status.elapsed() > STATUS_PERIOD {
@@ -54,14 +64,19 @@ pub(super) fn check_all(
                 break;
             }
             (last_status, has_warned) = (Instant::now(), status.workers == 0);
+            for _ in status.running + status.waiting..status.workers {
+                let open = (0..tasks.len()).filter(|&at| attempts[at].wants_hunt(tasks[at]));
+                let Some(task) = open.min_by_key(|&at| attempts[at].hunts) else { break };
+                submitter.submit(attempts[task].next_hunt(tasks[task]))?;
+                hunts.push(task);
+            }
         }
     }
     outcomes.close()?;
-    let mut reports = reports
+    let mut reports = attempts
         .into_iter()
-        .map(|report| report.unwrap_or_else(|| Err(reason_unfinished.to_owned())))
         .zip(tasks)
-        .map(|(report, task)| report.unwrap_or_else(|reason| task.abandon(reason)));
+        .map(|(attempts, task)| attempts.report(task, reason_unfinished));
     Ok(plans
         .iter()
         .map(|plan| plan.merge(reports.by_ref().take(plan.tasks.len()).collect()))

@@ -9,7 +9,7 @@ mod omissions;
 mod safety;
 mod target;
 
-use tine_check::{Answer, Settings};
+use tine_check::Answer;
 use tine_compile::Failure;
 use tine_lts::{Budget, Limit};
 use tine_report::{Diagnostic, Finding, PropertyKind, Report};
@@ -39,8 +39,7 @@ pub fn check(model: &Model, request: &Request, budget: Budget) -> Report {
         }
     };
     let questions = Questions::new(request, &compiled).within(request.part);
-    let settings =
-        Settings::new(budget).with_engines(request.engine).with_reduction(!request.unreduced);
+    let settings = request.settings(budget);
     let scope = AssertScope::new(&compiled, &selection.targets, budget);
     let asserts = Asserts::new(model, request, &questions, &scope, budget, &mut report);
     let mut checker = TargetChecker {

@@ -98,8 +98,6 @@ fn judge_system(subject: Subject, precision: Precision, findings: &mut [Finding]
             query.deadlock &= findings.iter().any(|each| each.property.is_some() && !holds(each));
         }
         query.errors &= system.can_fail();
-        let subject =
-            Subject { settings: subject.settings.after_failed_property(system), ..subject };
         match query.deadlock || query.errors {
             true => search(subject, JudgedOn::FinishedSystem(precision), query),
             false => Ok(Vec::new()),

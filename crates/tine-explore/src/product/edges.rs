@@ -6,7 +6,6 @@
 use tine_lts::{ActionId, Budget, Edge, Graph, Limit, StateId, zeroed_vec};
 
 use super::ImplicitProduct;
-use crate::buffer::Buffer;
 use crate::search::ExpandedBatch;
 use crate::stepper::{Expansion, Firing};
 use crate::store::index::Numbers;
@@ -36,7 +35,7 @@ impl ImplicitProduct {
 
         let mut jobs = Vec::new();
         let (mut history, mut ends, mut rest) =
-            (&self.history[..], &mut first[1..], &mut edges[..]);
+            (&self.spanning_tree.batches[..], &mut first[1..], &mut edges[..]);
         while !history.is_empty() {
             let (mut taken, mut size, mut parents) = (0, 0, 0);
             while let Some(batch) = history.get(taken).filter(|_| size < JOB_EDGES) {
@@ -58,12 +57,11 @@ impl ImplicitProduct {
     }
 
     fn write(&self, job: &mut Job, budget: Budget) -> Result<(), Limit> {
-        let (mut scratch, mut expansion, mut targets) =
-            <(Buffer<_>, Expansion, Numbers)>::default();
+        let (mut expansion, mut targets) = <(Expansion, Numbers)>::default();
         let (mut written, mut ends) = (0, job.ends.iter_mut());
         for batch in job.history {
             budget.poll()?;
-            let parents = self.store.batch(batch.parents.clone(), &mut scratch);
+            let parents = self.store.batch(batch.parents.clone());
             self.stepper.expand(parents, Firing::All, &mut expansion)?;
             self.index.look_up(&self.store, &expansion.successors, &mut targets);
             let mut steps = expansion.origins.iter().zip(targets.iter()).peekable();

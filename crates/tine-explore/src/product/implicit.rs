@@ -3,7 +3,7 @@
 use tine_lts::{Budget, Limit, Network, StateId, Step};
 
 use crate::buffer::Buffer;
-use crate::search::{ExpandedBatch, Search, run_to_state};
+use crate::search::{Search, SpanningTree};
 use crate::stepper::{Expansion, Firing, Remark, Stepper};
 use crate::store::StateStore;
 use crate::store::index::{Numbers, StateIndex};
@@ -16,7 +16,7 @@ pub struct ImplicitProduct {
     pub(super) store: StateStore,
     pub(super) stepper: Stepper,
     pub(super) index: StateIndex,
-    pub(super) history: Vec<ExpandedBatch>,
+    pub(super) spanning_tree: SpanningTree,
     pub(super) edge_count: u64,
 }
 
@@ -36,10 +36,10 @@ impl ImplicitProduct {
     }
 
     pub(crate) fn from_search(search: Search, budget: Budget) -> Result<ImplicitProduct, Limit> {
-        let (store, history, stepper) = search.all_states(budget)?;
+        let (store, spanning_tree, stepper) = search.all_states(budget)?;
         let index = StateIndex::of(&store, budget)?;
-        let edge_count = history.iter().map(|batch| batch.edges).sum();
-        Ok(ImplicitProduct { store, stepper, index, history, edge_count })
+        let edge_count = spanning_tree.batches.iter().map(|batch| batch.edges).sum();
+        Ok(ImplicitProduct { store, stepper, index, spanning_tree, edge_count })
     }
 
     pub fn state_count(&self) -> usize {
@@ -52,7 +52,7 @@ impl ImplicitProduct {
 
     /// A shortest run from the start to a state.
     pub fn run_to(&self, network: &Network, goal: StateId) -> Vec<Step> {
-        run_to_state(network, &self.stepper, &self.store, &self.history, goal.index())
+        self.spanning_tree.run_to(goal.index(), network, &self.stepper, None)
     }
 
     /// How many edges a state has, on average.

@@ -104,7 +104,7 @@ impl<'a> Sieve<'a> {
             if (batch + 1).is_power_of_two() {
                 asleep = self.left_out_of_first_step().repeat(size);
             }
-            let states = store.batch(first..numbers.end.min(first + size), &mut walks.states);
+            let states = store.batch(first..numbers.end.min(first + size));
             let starts = walks.starts.refill(states.len() / width);
             for (at, (start, state)) in starts.iter_mut().zip(states.chunks(width)).enumerate() {
                 *start = Start { hash: hash(state), number: (first + at) as u32 };

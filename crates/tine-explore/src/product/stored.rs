@@ -1,6 +1,6 @@
 //! The whole reachable product of a network, as a graph.
 
-use tine_lts::{Budget, ComponentId, Edge, Graph, Limit, Network, RuleId, StateId, Step};
+use tine_lts::{Budget, ComponentId, Edge, Graph, Layout, Limit, Network, RuleId, StateId, Step};
 
 use super::ImplicitProduct;
 use crate::store::StateStore;
@@ -68,6 +68,10 @@ impl Product {
     /// Frees the edges.
     pub fn into_states(self) -> StateStore {
         self.states
+    }
+
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.states.layout
     }
 
     pub(crate) fn packed(&self, state: StateId) -> &[u64] {

@@ -7,6 +7,7 @@ use tine_lts::{Budget, Edge, Graph, Limit, Network, RuleId, SccSearch, StateId, 
 use super::bottom_sccs::Effort;
 use super::{ImplicitProduct, Product};
 use crate::Search;
+use crate::stepper::Method;
 
 /// The entry and the rules of each bottom SCC, sorted.
 type BottomSccs = Vec<(StateId, Vec<RuleId>)>;
@@ -64,7 +65,7 @@ fn assert_all_agree(seeds: std::ops::Range<u64>, make: impl Fn(&mut Rng) -> Netw
         let rng = &mut Rng::with_seed(seed);
         let network = make(rng);
         let mut search = Search::new(&network);
-        search.allow_dense = rng.bool();
+        search.method = [Method::Dense, Method::Grouped, Method::Sparse][rng.usize(..3)];
         let explore = |budget| ImplicitProduct::from_search(search, budget).unwrap();
         let plain = Budget::UNLIMITED;
         let graph = Product::with_edges(explore(plain), plain).unwrap().graph;

@@ -2,127 +2,129 @@
 
 use std::ops::Range;
 
-use tine_lts::Limit;
+use tine_lts::{Budget, Limit};
 
+use super::count::{Duplicates, Tally};
 use super::goals::{BatchFindings, GoalTests, Hit};
+use super::queue::Block;
+use super::spanning_tree::Branches;
 use crate::buffer::Buffer;
 use crate::simd::with_best_instructions;
 use crate::stepper::{Expansion, Firing, Stepper};
-use crate::store::StateStore;
-use crate::store::shard::{Shard, owner};
-use crate::store::table::{Probe, hash};
+use crate::store::tree::{Nodes, Tree};
+use crate::store::visited::{Scrambler, Visited};
+use crate::symmetry::{Canoniser, Symmetry};
+
+/// What stays the same throughout a search.
+#[derive(Clone, Copy)]
+pub(super) struct Plan<'a> {
+    pub stepper: &'a Stepper,
+    pub tests: &'a GoalTests,
+    /// With a symmetry, a state stands for its orbit, and there are no sleep sets.
+    pub symmetry: Option<&'a Symmetry>,
+    /// The steps to leave out of the count, if they are to be found.
+    pub duplicates: Option<&'a Duplicates>,
+}
+
+impl Plan<'_> {
+    pub fn sleep_words(&self) -> usize {
+        if self.symmetry.is_some() { 0 } else { self.stepper.sleep.words }
+    }
+}
 
 #[derive(Debug, Default)]
 #[repr(align(128))] // Threads write to neighbouring batches.
 pub(super) struct Batch {
     pub parents: Range<usize>,
+    /// The parents, until [`Self::commit`] replaces them by their children.
+    pub block: Block,
     pub expansion: Expansion,
     pub findings: BatchFindings,
-    /// How many edges the parents have in the product.
-    pub edges: u64,
-    /// The successors that each shard owns.
-    pub probes: Vec<Buffer<Probe>>,
-    states: Buffer<u64>,
-    is_fresh: Buffer<u64>,
-    chosen: Buffer<u32>,
+    pub tally: Tally,
+    /// For each successor.
+    pub keys: Buffer<u64>,
+    pub branches: Branches,
+    /// The parents in full, and the codes of the successors, if a state has several words.
+    decoded: Buffer<u64>,
+    codes: Buffer<u64>,
+    nodes: Nodes,
+    new: Buffer<u32>,
+    canoniser: Canoniser,
 }
 
 impl Batch {
-    /// Finds the successors of the parents, whose sleep sets are `sleep`, and distributes them
-    /// among the shards.
+    /// The parents in full. Without a tree, a state is its own code.
+    pub fn states(&self, tree: Option<&Tree>) -> &[u64] {
+        if tree.is_some() { &self.decoded } else { &self.block.codes }
+    }
+
+    /// Finds the successors of the parents, and their keys.
     pub fn expand(
         &mut self,
-        stepper: &Stepper,
-        store: &StateStore,
-        sleep: &[u64],
-        tests: &GoalTests,
+        plan: Plan,
+        tree: Option<&Tree>,
+        scrambler: Scrambler,
         found: &[Option<Hit>],
     ) -> Result<(), Limit> {
-        let states = store.batch(self.parents.clone(), &mut self.states);
-        let expansion = &mut self.expansion;
-        stepper.expand(states, Firing::Awake(sleep), expansion)?;
-        tests.inspect(self.parents.start, states, &expansion.remarks, found, &mut self.findings);
-        self.edges = expansion.degree + expansion.failures().len() as u64;
-        self.probes.resize_with(store.shards.len(), Buffer::default);
-        with_best_instructions!(|_| match store.layout.width {
-            1 => distribute(&expansion.successors, 1, &mut self.probes),
-            width => distribute(&expansion.successors, width, &mut self.probes),
+        let Batch { block, expansion, findings, decoded, codes, nodes, canoniser, .. } = self;
+        if let Some(tree) = tree {
+            with_best_instructions!(|_| tree.decode(&block.codes, nodes, decoded));
+        }
+        let states = if tree.is_some() { &decoded[..] } else { &block.codes };
+        let firing =
+            if plan.symmetry.is_some() { Firing::All } else { Firing::Awake(&block.sleep) };
+        plan.stepper.expand(states, firing, expansion)?;
+        plan.tests.inspect(self.parents.start, states, &expansion.remarks, found, findings);
+        let repeats = plan.duplicates.map_or(Ok(0), |it| it.repeats(plan.stepper, states))?;
+        self.tally = match plan.symmetry {
+            None => Tally::of(block.codes.len(), expansion, &findings.ends, repeats),
+            Some(symmetry) => {
+                let sizes = canoniser.canonise_batch(symmetry, states, expansion)?;
+                Tally::of_orbits(sizes, expansion, &findings.ends)
+            }
+        };
+        if let Some(tree) = tree {
+            with_best_instructions!(|_| tree.encode(
+                &expansion.successors,
+                &expansion.origins,
+                nodes,
+                codes
+            ));
+        }
+        let codes = if tree.is_some() { &codes[..] } else { &expansion.successors };
+        let keys = self.keys.refill(codes.len());
+        with_best_instructions!(|_| {
+            keys.iter_mut().zip(codes).for_each(|(key, &code)| *key = scrambler.key(code))
         });
         Ok(())
     }
 
-    /// Writes the successors that the shards found new, in their order, and their sleep sets.
-    pub fn commit(
+    /// Finds the keys of the successors whose parts were new to the tree.
+    pub fn learn(
         &mut self,
-        number: usize,
-        stepper: &Stepper,
-        shards: &[Shard],
-        parents_sleep: &[u64],
-        entries: &mut [u64],
-        sleep: &mut [u64],
-    ) {
-        let Expansion { successors, origins, .. } = &mut self.expansion;
-        let is_fresh = self.is_fresh.refill(origins.len().div_ceil(8));
-        is_fresh.fill(0);
-        let flags: &mut [u8] = bytemuck::cast_slice_mut(is_fresh);
-        for (owner, shard) in shards.iter().enumerate() {
-            shard.fresh[number].iter().for_each(|probe| flags[probe.index as usize] = 1);
-            if stepper.layout.width > 1 {
-                // The states are now in the arenas, so an entry need only say where.
-                for probe in shard.fresh[number].iter() {
-                    successors[probe.index as usize] = (owner as u64) << 32 | probe.hash;
-                }
-            }
+        tree: &mut Tree,
+        scrambler: Scrambler,
+        budget: Budget,
+    ) -> Result<(), Limit> {
+        tree.learn(&self.expansion.successors, &mut self.nodes, &mut self.codes, budget)?;
+        for &at in &self.nodes.unknown {
+            self.keys[at as usize] = scrambler.key(self.codes[at as usize]);
         }
-        let chosen = self.chosen.refill(entries.len() + 1);
-        let mut count = 0;
-        for (index, &flag) in flags.iter().enumerate() {
-            chosen[count] = index as u32;
-            count += usize::from(flag);
-        }
-        let successors = &successors[..];
-        entries
-            .iter_mut()
-            .zip(&*chosen)
-            .for_each(|(entry, &index)| *entry = successors[index as usize]);
-        stepper.sleep.inherit(parents_sleep, origins, chosen, sleep);
+        Ok(())
     }
-}
 
-/// Up to this many shards, a pass for each without branches beats one pass that scatters.
-const FEW_SHARDS: usize = 4;
-
-#[inline(always)]
-fn distribute(successors: &[u64], width: usize, lists: &mut [Buffer<Probe>]) {
-    let shards = lists.len();
-    let (first, others) = lists.split_first_mut().expect("there is a shard");
-    let all = first.refill(successors.len() / width);
-    for (index, (probe, state)) in all.iter_mut().zip(successors.chunks_exact(width)).enumerate() {
-        *probe = Probe { hash: hash(state), index: index as u32 };
-    }
-    if shards == 1 {
-        return;
-    }
-    for (shard, list) in (1..).zip(&mut *others) {
-        list.clear();
-        if shards <= FEW_SHARDS {
-            let (room, mut kept) = (list.spare(all.len()), 0);
-            for probe in &*all {
-                room[kept] = *probe;
-                kept += usize::from(owner(probe.hash, shards) == shard);
-            }
-            list.keep(kept);
+    /// Lists the successors that were new, in their order, and their sleep sets.
+    pub fn commit(&mut self, number: usize, plan: Plan, visited: &Visited) {
+        let Expansion { successors, origins, .. } = &self.expansion;
+        with_best_instructions!(|_| {
+            self.branches.record(origins, visited.new_in(number), &mut self.new)
+        });
+        let codes = if plan.stepper.layout.width == 1 { &successors[..] } else { &self.codes };
+        let codes = self.new.iter().map(|&at| codes[at as usize]).collect();
+        let mut sleep = vec![0; self.new.len() * plan.sleep_words()];
+        if !sleep.is_empty() {
+            plan.stepper.sleep.inherit(&self.block.sleep, origins, &self.new, &mut sleep);
         }
+        self.block = Block { codes, sleep };
     }
-    let mut kept = 0;
-    for at in 0..all.len() {
-        let (probe, shard) = (all[at], owner(all[at].hash, shards));
-        if shards > FEW_SHARDS && shard > 0 {
-            others[shard - 1].push(probe);
-        }
-        all[kept] = probe;
-        kept += usize::from(shard == 0);
-    }
-    first.clear();
-    first.keep(kept);
 }

@@ -1,19 +1,53 @@
-//! Counts the transitions of the finished LTS, where duplicates count once.
+//! Counts the states and transitions of the finished LTS, where duplicates count once.
 //!
 //! Two steps from one state are duplicates if they have the same final label and the same target.
-//! That is rare. Usually the network's structure rules it out, and the search's own count is right.
-
-use std::sync::atomic::{AtomicU64, Ordering};
+//! That is rare. Usually the network's structure rules it out, and the stepper's count is right.
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use tine_lts::{ActionId, Budget, Graph, Limit, Network, Part};
+use tine_lts::{ActionId, Graph, Limit, Network, Part};
 
 use super::ends::EndTest;
-use super::explorer::{ExpandedBatch, Explorer};
-use crate::buffer::Buffer;
 use crate::stepper::{Expansion, Firing, Remark, Stepper};
-use crate::workers::Workers;
+
+/// The counts of some expanded states.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tally {
+    pub states: u128,
+    pub edges: u128,
+    pub ends: u128,
+}
+
+impl Tally {
+    /// `ends` are the parents that are END, and `repeats` is how many steps are duplicates.
+    pub fn of(parents: usize, expansion: &Expansion, ends: &[u32], repeats: usize) -> Tally {
+        let edges = expansion.degree as usize + expansion.failures().len() - repeats;
+        Tally { states: parents as u128, edges: edges as u128, ends: ends.len() as u128 }
+    }
+
+    /// Each parent counts for the size of its orbit. All steps must have been fired.
+    pub fn of_orbits(sizes: &[u128], expansion: &Expansion, ends: &[u32]) -> Tally {
+        let sum = |parents: &mut dyn Iterator<Item = u32>| {
+            parents.map(|parent| sizes[parent as usize]).fold(0, u128::saturating_add)
+        };
+        let failures = expansion.failures().into_iter().map(|(parent, _)| parent);
+        Tally {
+            states: sum(&mut (0..sizes.len() as u32)),
+            edges: sum(&mut expansion.origins.iter().map(|origin| origin.parent).chain(failures)),
+            ends: sum(&mut ends.iter().copied()),
+        }
+    }
+
+    pub fn add(&mut self, other: Tally) -> Result<(), Limit> {
+        self.states = self.states.saturating_add(other.states);
+        self.edges = self.edges.saturating_add(other.edges);
+        self.ends = self.ends.saturating_add(other.ends);
+        match self.states.max(self.edges) {
+            u128::MAX => Err(Limit::Size("too many states to count".into())),
+            _ => Ok(()),
+        }
+    }
+}
 
 /// The rules whose steps may be equal to other steps.
 pub(super) struct Duplicates {
@@ -64,64 +98,38 @@ impl Duplicates {
         self.label_of.iter().any(Option::is_some)
     }
 
-    /// How many steps of a complete search repeat another.
-    pub fn count(&self, explorer: &Explorer, budget: Budget) -> Result<u64, Limit> {
-        let total = AtomicU64::new(0);
-        let mut jobs: Vec<_> = explorer.history.chunks(64).collect();
-        let budget = if jobs.len() < 4 { Budget { threads: 1, ..budget } } else { budget };
-        Workers::start(budget, |workers| {
-            workers.for_each(&mut jobs, |_, history| {
-                total.fetch_add(self.count_among(explorer, history, budget)?, Ordering::Relaxed);
-                Ok(())
-            })
-        })?;
-        Ok(total.into_inner())
-    }
-
-    fn count_among(
-        &self,
-        explorer: &Explorer,
-        history: &[ExpandedBatch],
-        budget: Budget,
-    ) -> Result<u64, Limit> {
+    /// How many steps of these states repeat another.
+    pub fn repeats(&self, stepper: &Stepper, parents: &[u64]) -> Result<usize, Limit> {
         #[derive(PartialEq, Eq, PartialOrd, Ord)]
         enum Destination<'a> {
             Error,
             End,
             State(&'a [u64]),
         }
-        let stepper = explorer.stepper;
-        let (mut scratch, mut expansion, mut beyond) =
-            <(Buffer<_>, Expansion, Expansion)>::default();
-        let mut repeats = 0;
-        for batch in history {
-            budget.poll()?;
-            let parents = explorer.store.batch(batch.parents.clone(), &mut scratch);
-            stepper.expand(parents, Firing::All, &mut expansion)?;
-            let mut steps = Vec::new();
-            let successors = expansion.successors.chunks_exact(stepper.layout.width);
-            for (successor, origin) in successors.zip(expansion.origins.iter()) {
-                let Some(label) = self.label_of[stepper.rule(origin.event).index()] else {
-                    continue;
-                };
-                let mut destination = Destination::State(successor);
-                if self.ending.as_ref().is_some_and(|ending| ending.admits(successor)) {
-                    stepper.expand(successor, Firing::All, &mut beyond)?;
-                    if beyond.remarks == [(0, Remark::Stuck)] {
-                        destination = Destination::End;
-                    }
+        let (mut expansion, mut beyond) = <(Expansion, Expansion)>::default();
+        stepper.expand(parents, Firing::All, &mut expansion)?;
+        let mut steps = Vec::new();
+        let successors = expansion.successors.chunks_exact(stepper.layout.width);
+        for (successor, origin) in successors.zip(expansion.origins.iter()) {
+            let Some(label) = self.label_of[stepper.rule(origin.event).index()] else {
+                continue;
+            };
+            let mut destination = Destination::State(successor);
+            if self.ending.as_ref().is_some_and(|ending| ending.admits(successor)) {
+                stepper.expand(successor, Firing::All, &mut beyond)?;
+                if beyond.remarks == [(0, Remark::Stuck)] {
+                    destination = Destination::End;
                 }
-                steps.push((origin.parent, label, destination));
             }
-            steps.chunk_by_mut(|a, b| a.0 == b.0).for_each(<[_]>::sort_unstable);
-            let failures = expansion.failures().into_iter();
-            let failures = failures.filter_map(|(parent, rule)| {
-                Some((parent, self.label_of[rule.index()]?, Destination::Error))
-            });
-            steps.extend(failures.sorted_unstable());
-            repeats += steps.windows(2).filter(|pair| pair[0] == pair[1]).count() as u64;
+            steps.push((origin.parent, label, destination));
         }
-        Ok(repeats)
+        steps.chunk_by_mut(|a, b| a.0 == b.0).for_each(<[_]>::sort_unstable);
+        let failures = expansion.failures().into_iter();
+        let failures = failures.filter_map(|(parent, rule)| {
+            Some((parent, self.label_of[rule.index()]?, Destination::Error))
+        });
+        steps.extend(failures.sorted_unstable());
+        Ok(steps.windows(2).filter(|pair| pair[0] == pair[1]).count())
     }
 }
 

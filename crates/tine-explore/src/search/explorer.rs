@@ -6,106 +6,99 @@
 //! locks, and each thread can grow its own shard. States are numbered as one thread would number
 //! them.
 
-use std::ops::Range;
+use tine_lts::{Budget, Horizon, Limit, Pace};
 
-use tine_lts::{Budget, Limit};
-
-use super::batch::Batch;
-use super::goals::{GoalTests, Hit};
-use crate::stepper::Stepper;
+use super::batch::{Batch, Plan};
+use super::count::Tally;
+use super::goals::Hit;
+use super::levels::Levels;
+use super::queue::{Block, Queue};
+use super::spanning_tree::SpanningTree;
 use crate::store::StateStore;
-use crate::store::pages::Pages;
-use crate::store::shard::{Shard, owner};
-use crate::store::table::{Probe, hash};
+use crate::store::tree::{CODE_BITS, Tree};
+use crate::store::visited::{Scrambler, Visited};
 use crate::workers::Workers;
 
 /// A level narrower than this is not worth waking threads for.
 const WIDE_LEVEL: usize = 4096;
 /// A batch aims at this many words of successors, so that it stays in the cache.
-const BATCH_WORDS: usize = 4096;
-const BATCHES_PER_THREAD: usize = 12;
+const BATCH_WORDS: usize = 2048;
+const BATCHES_PER_THREAD: usize = 16;
+/// Finding the representative of a successor costs about this many times what storing it does.
+const SYMMETRY_COST: usize = 3;
 
-/// A batch that has been committed. Runs are reconstructed from these, so states need no parent
-/// pointers.
-#[derive(Clone, Debug)]
-pub(crate) struct ExpandedBatch {
-    pub parents: Range<usize>,
-    /// The number of the first state that they found.
-    pub first_child: usize,
-    pub edges: u64,
+/// What a search has learnt.
+#[derive(Default)]
+pub(super) struct Explored {
+    pub spanning_tree: SpanningTree,
+    /// The expanded states in full, if they are wanted.
+    pub store: Option<StateStore>,
+    pub found: Vec<Option<Hit>>,
+    /// Of the expanded states.
+    pub tally: Tally,
+    pub expanded: usize,
+    pub stored: usize,
+    pub horizon: Option<Horizon>,
+}
+
+impl Explored {
+    /// Of the whole system, with all ENDs as one. It is a lower bound if the search is unfinished.
+    pub fn state_count(&self) -> u128 {
+        let Tally { states, ends, .. } = self.tally;
+        states.saturating_add((self.stored - self.expanded) as u128) - ends.saturating_sub(1)
+    }
 }
 
 pub(super) struct Explorer<'a> {
-    pub stepper: &'a Stepper,
-    tests: &'a GoalTests,
+    plan: Plan<'a>,
     budget: Budget<'a>,
-    pub store: StateStore,
-    pub history: Vec<ExpandedBatch>,
-    pub found: Vec<Option<Hit>>,
-    /// How many expanded states are END.
-    pub ends: u64,
-    /// How many states have been expanded.
-    pub expanded: usize,
-    level: Range<usize>,
-    /// This level is narrower than the last, so the end may be near.
-    is_narrowing: bool,
-    /// The sleep sets of this level and of the next.
-    sleep: [Pages<u64>; 2],
+    pub explored: Explored,
+    pub max_depth: usize,
+    visited: Visited,
+    /// It gives codes to states of several words.
+    tree: Option<Tree>,
+    queue: Queue,
+    levels: Levels,
     batches: Vec<Batch>,
     batch_size: usize,
+    /// In the units of a [`tine_lts::Meter`].
+    work: u64,
+    probes: usize,
+    maxw: usize, //DBG
     open_goals: usize,
     /// A shorter run to a goal may still be found until this many states are expanded.
     min_expanded: usize,
+    /// A step beyond the greatest depth meets a goal.
+    has_passed_over_a_hit: bool,
 }
 
 impl<'a> Explorer<'a> {
-    pub fn new(
-        stepper: &'a Stepper,
-        tests: &'a GoalTests,
-        budget: Budget<'a>,
-    ) -> Result<Self, Limit> {
-        let mut shards: Vec<_> = (0..Workers::allowed(budget)).map(|_| Shard::default()).collect();
-        for shard in &mut shards {
-            shard.table.grow_to(64, budget)?;
-        }
-        let mut entries = Pages::default();
-        entries.reserve(1, budget)?;
-        let width = stepper.layout.width;
-        if width > 1 {
-            let initial = vec![0; width];
-            let probe = Probe { hash: hash(&initial), index: 0 };
-            let owner = owner(probe.hash, shards.len());
-            shards[owner].insert(0, &[probe], &initial, width, budget)?;
-            entries[0] = (owner as u64) << 32;
-        }
-        let mut sleep = [Pages::default(), Pages::default()];
-        sleep[0].reserve(stepper.sleep.words, budget)?;
+    pub fn new(plan: Plan<'a>, budget: Budget<'a>) -> Result<Self, Limit> {
+        let layout = &plan.stepper.layout;
+        let tree = (layout.width > 1).then(|| Tree::new(layout.width, budget)).transpose()?;
+        let bits = if tree.is_some() { CODE_BITS } else { layout.bits() };
+        let mut queue = Queue::default();
+        queue.push(Block { codes: vec![0], sleep: vec![0; plan.sleep_words()] });
+        queue.start_next_level();
+        let found = vec![None; plan.tests.possible.len()];
         Ok(Explorer {
-            stepper,
-            tests,
+            plan,
             budget,
-            store: StateStore { layout: stepper.layout.clone(), entries, len: 1, shards },
-            history: Vec::new(),
-            found: vec![None; tests.possible.len()],
-            ends: 0,
-            expanded: 0,
-            level: 0..1,
-            is_narrowing: false,
-            sleep,
+            explored: Explored { found, stored: 1, ..Explored::default() },
+            max_depth: usize::MAX,
+            visited: Visited::new(Scrambler::for_bits(bits), budget)?,
+            tree,
+            queue,
+            levels: Levels::new(),
             batches: Vec::new(),
             batch_size: 1,
-            open_goals: tests.possible.iter().filter(|&&possible| possible).count(),
+            work: 0,
+            probes: 0,
+            maxw: 0, //DBG
+            open_goals: plan.tests.possible.iter().filter(|&&possible| possible).count(),
             min_expanded: 0,
+            has_passed_over_a_hit: false,
         })
-    }
-
-    pub fn is_complete(&self) -> bool {
-        self.expanded == self.store.len
-    }
-
-    /// How many edges the expanded states have.
-    pub fn edge_count(&self) -> u64 {
-        self.history.iter().map(|batch| batch.edges).sum()
     }
 
     /// Searches until every state is expanded, or until every goal is met and at least `min_states`
@@ -113,166 +106,158 @@ impl<'a> Explorer<'a> {
     pub fn run(&mut self, min_states: usize) -> Result<(), Limit> {
         let has_goals = self.open_goals > 0;
         let is_done = |this: &Self| {
+            let Explored { expanded, stored, .. } = this.explored;
             let settled = has_goals && this.open_goals == 0;
-            let enough = min_states.max(this.min_expanded);
-            this.is_complete() || settled && this.expanded >= enough
+            expanded == stored || settled && expanded >= min_states.max(this.min_expanded)
         };
         while !is_done(self) && !self.is_at_wide_level() {
             self.round(Workers::ONE)?;
         }
         if !is_done(self) {
             Workers::start(self.budget, |workers| {
+                if workers.threads > 1 {
+                    self.visited.split(workers.threads, self.budget)?;
+                }
                 while !is_done(self) {
-                    let workers = if self.is_at_wide_level() { workers } else { Workers::ONE };
-                    self.round(workers)?;
+                    self.round(if self.is_at_wide_level() { workers } else { Workers::ONE })?;
                 }
                 Ok(())
             })?;
         }
-        Ok(())
-    }
-
-    fn is_at_wide_level(&self) -> bool {
-        self.level.len() * self.store.layout.width >= WIDE_LEVEL
+        if self.has_passed_over_a_hit { Err(Limit::Depth(self.max_depth)) } else { Ok(()) }
     }
 
     /// Frees all that only the search needs.
-    pub fn free_search_memory(&mut self) {
-        self.sleep = Default::default();
-        self.batches = Vec::new();
-        for shard in &mut self.store.shards {
-            let arena = std::mem::take(&mut shard.arena);
-            *shard = Shard::default();
-            shard.arena = arena;
-        }
+    pub fn finish(self) -> Explored {
+        if std::env::var("DBG").is_ok() {
+            eprintln!(
+                "probes {:.2} slots/st {:.2} sleep {} maxw {:.3}",
+                self.probes as f64 / self.explored.stored as f64,
+                self.visited.slots() as f64 / self.explored.stored as f64,
+                self.plan.sleep_words(),
+                self.maxw as f64 / self.explored.stored as f64
+            );
+        } //DBG
+        self.explored
+    }
+
+    fn is_at_wide_level(&self) -> bool {
+        self.levels.current.len() * self.plan.stepper.layout.width >= WIDE_LEVEL
     }
 
     fn round(&mut self, workers: Workers) -> Result<(), Limit> {
+        if self.levels.depth() > self.max_depth {
+            return Err(Limit::Depth(self.max_depth));
+        }
         self.budget.poll()?;
-        let count = self.plan_batches(workers, self.level.end);
+        let (states, growth) = (self.explored.tally.states, self.levels.growth());
+        let workers =
+            workers.less(self.budget.monitor.pace(Pace { work: self.work, states, growth }));
+        let count = self.take_batches(workers);
         self.expand(workers, count)?;
+        self.note_hits(count);
         self.insert(workers, count)?;
         self.commit(workers, count)?;
-        if self.expanded == self.level.end {
-            self.is_narrowing = self.store.len - self.expanded < self.level.len();
-            self.level = self.expanded..self.store.len;
-            self.sleep.swap(0, 1);
+        if self.explored.expanded == self.levels.current.end {
+            let steps = self.levels.depth();
+            self.levels.advance(self.explored.stored);
+            self.explored.horizon = Some(Horizon { steps, growth: self.levels.growth() });
+            self.queue.start_next_level();
         }
-        self.budget.monitor.progress(self.store.len as u64);
+        self.budget.monitor.progress(self.explored.stored as u64);
         Ok(())
     }
 
-    /// Splits the head of the queue into batches, and returns their number.
-    fn plan_batches(&mut self, workers: Workers, end: usize) -> usize {
-        let max_batches =
-            if workers.threads == 1 { 1 } else { workers.threads * BATCHES_PER_THREAD };
-        let needed = (end - self.expanded).div_ceil(self.batch_size);
-        let count =
-            needed.next_multiple_of(workers.threads).min(max_batches).min(end - self.expanded);
-        let end = end.min(self.expanded + count * self.batch_size);
-        if self.batches.len() < count {
-            self.batches.resize_with(count, Batch::default);
-        }
-        let boundary = |batch: usize| self.expanded + (end - self.expanded) * batch / count;
-        for (number, batch) in self.batches[..count].iter_mut().enumerate() {
-            batch.parents = boundary(number)..boundary(number + 1);
-        }
-        count
+    /// Fills batches from the head of the queue, and returns their number.
+    fn take_batches(&mut self, workers: Workers) -> usize {
+        let max = if workers.threads == 1 { 1 } else { workers.threads * BATCHES_PER_THREAD };
+        let size = self.batch_size.min(self.levels.current.len().div_ceil(max.div_ceil(4)));
+        self.batches.resize_with(self.batches.len().max(max), Batch::default);
+        let mut next = self.explored.expanded;
+        let blocks = std::iter::from_fn(|| self.queue.take(size));
+        let fill = |(batch, block): (&mut Batch, Block)| {
+            batch.parents = next..next + block.codes.len();
+            (next, batch.block) = (batch.parents.end, block);
+        };
+        self.batches[..max].iter_mut().zip(blocks).map(fill).count()
     }
 
     fn expand(&mut self, workers: Workers, count: usize) -> Result<(), Limit> {
-        let batches = &mut self.batches[..count];
+        let (batches, scrambler) = (&mut self.batches[..count], self.visited.scrambler);
         workers.for_each(batches, |_, batch| {
-            let sleep = sleep_of(&self.sleep[0], &batch.parents, &self.level, self.stepper);
-            batch.expand(self.stepper, &self.store, sleep, self.tests, &self.found)
+            batch.expand(self.plan, self.tree.as_ref(), scrambler, &self.explored.found)
         })?;
-        for hit in batches.iter().flat_map(|batch| &batch.findings.hits) {
-            let known = &mut self.found[hit.goal];
+        for batch in &mut *batches {
+            if let Some(tree) = &mut self.tree {
+                batch.learn(tree, scrambler, self.budget)?;
+            }
+            if let Some(store) = &mut self.explored.store {
+                store.extend(batch.states(self.tree.as_ref()), self.budget)?;
+            }
+        }
+        let parents = batches[count - 1].parents.end - self.explored.expanded;
+        let words: usize = batches.iter().map(|batch| batch.expansion.successors.len()).sum();
+        let words = words.max(parents * self.plan.stepper.layout.width);
+        let room = BATCH_WORDS * self.plan.stepper.layout.width.min(4);
+        self.batch_size = (room * parents / words).clamp(1, 2 * self.batch_size.max(8));
+        let cost = if self.plan.symmetry.is_some() { SYMMETRY_COST } else { 1 };
+        self.work += ((parents + words * cost) / 4) as u64;
+        Ok(())
+    }
+
+    fn note_hits(&mut self, count: usize) {
+        let level = &self.levels.current;
+        for hit in self.batches[..count].iter().flat_map(|batch| &batch.findings.hits) {
+            if self.levels.depth() == self.max_depth && hit.rule.is_some() {
+                self.has_passed_over_a_hit = true;
+                continue;
+            }
+            let known = &mut self.explored.found[hit.goal];
             let is_shorter = |earlier: Hit| {
-                hit.rule.is_none() && earlier.rule.is_some() && earlier.state >= self.level.start
+                hit.rule.is_none() && earlier.rule.is_some() && earlier.state >= level.start
             };
             if known.is_none_or(is_shorter) {
                 self.open_goals -= usize::from(known.is_none());
                 *known = Some(*hit);
-                if self.tests.has_quiescence(hit.goal) {
-                    self.min_expanded = self.level.end;
+                if self.plan.tests.has_quiescence(hit.goal) {
+                    self.min_expanded = level.end;
                 }
             }
         }
-        let parents = batches[count - 1].parents.end - self.expanded;
-        let words: usize = batches.iter().map(|batch| batch.expansion.successors.len()).sum();
-        let fitting = BATCH_WORDS * parents / words.max(parents * self.store.layout.width);
-        self.batch_size = fitting.clamp(1, 2 * self.batch_size.max(8));
-        Ok(())
     }
 
     fn insert(&mut self, workers: Workers, count: usize) -> Result<(), Limit> {
-        let (batches, budget) = (&self.batches[..count], self.budget);
-        let width = self.store.layout.width;
-        let incoming: usize = batches.iter().map(|batch| batch.expansion.origins.len()).sum();
+        let keys: Vec<_> = self.batches[..count].iter().map(|batch| &batch.keys[..]).collect();
+        let at_most = self.explored.stored + keys.iter().map(|keys| keys.len()).sum::<usize>();
+        self.probes += at_most - self.explored.stored;
+        self.maxw = self.maxw.max(self.levels.current.len()); //DBG
         // All shards grow in the same round, so that no thread waits while another grows.
-        let share = (self.store.len + incoming) / self.store.shards.len();
-        // Near the end of the search, a fuller table costs less than one more doubling.
-        let wanted = if self.is_narrowing { share * 10 / 9 } else { share * 5 / 4 };
-        let slots = |number: usize, shard: &Shard| {
-            let own =
-                shard.len + batches.iter().map(|batch| batch.probes[number].len()).sum::<usize>();
-            wanted.max(own * 16 / 15 + 8).next_power_of_two()
-        };
-        let shards = &mut self.store.shards[..];
-        let growth = |(number, shard): (usize, &Shard)| {
-            slots(number, shard).saturating_sub(shard.table.slots())
-        };
-        let growth: usize = shards.iter().enumerate().map(growth).sum();
-        if growth > 0 {
-            // The extra eighth is for the keys that are displaced while a table doubles.
-            budget.afford::<u64>(growth + growth / 8)?;
+        let slots = self.levels.slots_wanted(at_most, self.visited.slots());
+        if let Some(slots) = slots {
+            self.budget.afford::<[u8; 6]>(slots.saturating_sub(self.visited.slots()))?;
         }
-        workers.for_each(shards, |number, shard| {
-            shard.table.grow_to(slots(number, shard), budget)?;
-            batches.iter().enumerate().try_for_each(|(at, batch)| {
-                shard.insert(at, &batch.probes[number], &batch.expansion.successors, width, budget)
-            })
-        })
+        self.visited.insert(&keys, slots, workers, self.budget)
     }
 
     fn commit(&mut self, workers: Workers, count: usize) -> Result<(), Limit> {
-        let StateStore { entries, len, shards, .. } = &mut self.store;
-        let children =
-            |batch: usize| shards.iter().map(|shard| shard.fresh[batch].len()).sum::<usize>();
-        let new_len = *len + (0..count).map(children).sum::<usize>();
-        let words = self.stepper.sleep.words;
-        let [sleep, next_sleep] = &mut self.sleep;
-        entries.reserve(new_len, self.budget)?;
-        next_sleep.reserve((new_len - self.level.end) * words, self.budget)?;
-
-        let mut entries = &mut entries[*len..];
-        let mut next_sleep = &mut next_sleep[(*len - self.level.end) * words..];
-        let mut jobs = Vec::with_capacity(count);
-        for (number, batch) in self.batches[..count].iter_mut().enumerate() {
-            let (parents, children) = (batch.parents.clone(), children(number));
-            self.expanded = parents.end;
-            self.ends += batch.findings.ends;
-            self.history.push(ExpandedBatch { parents, first_child: *len, edges: batch.edges });
-            *len += children;
-            let entries = entries.split_off_mut(..children).expect("room was made");
-            let sleep = next_sleep.split_off_mut(..children * words).expect("room was made");
-            jobs.push((batch, entries, sleep));
-        }
-        workers.for_each(&mut jobs, |number, (batch, entries, next_sleep)| {
-            let sleep = sleep_of(sleep, &batch.parents, &self.level, self.stepper);
-            batch.commit(number, self.stepper, shards, sleep, entries, next_sleep);
+        let (batches, explored) = (&mut self.batches[..count], &mut self.explored);
+        workers.for_each(batches, |number, batch| {
+            batch.commit(number, self.plan, &self.visited);
             Ok(())
-        })
+        })?;
+        for Batch { parents, block, tally, branches, .. } in batches {
+            let (edges, first_child) = (tally.edges as u64, explored.stored);
+            explored.spanning_tree.push(
+                parents.clone(),
+                edges,
+                first_child,
+                branches,
+                self.budget,
+            )?;
+            explored.tally.add(*tally)?;
+            (explored.expanded, explored.stored) = (parents.end, first_child + block.codes.len());
+            self.queue.push(std::mem::take(block));
+        }
+        Ok(())
     }
-}
-
-fn sleep_of<'a>(
-    sets: &'a [u64],
-    states: &Range<usize>,
-    level: &Range<usize>,
-    stepper: &Stepper,
-) -> &'a [u64] {
-    let words = stepper.sleep.words;
-    &sets[(states.start - level.start) * words..(states.end - level.start) * words]
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use tine_lts::{Field, Goal, Layout, Network, Predicate, Quiescence, RuleId};
 
 use super::ends::EndTest;
-use crate::stepper::Remark;
+use crate::stepper::{Remark, layout_of};
 
 /// Where a goal was met.
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +41,8 @@ pub(super) struct GoalTests {
 pub(super) struct BatchFindings {
     /// The first hit of each goal that was still open.
     pub hits: Vec<Hit>,
-    pub ends: u64,
+    /// The parents that are END.
+    pub ends: Vec<u32>,
     /// For each alarm, one more than the last state for which its guard was evaluated.
     tried: Vec<usize>,
     met: HashSet<usize>,
@@ -49,7 +50,7 @@ pub(super) struct BatchFindings {
 
 impl GoalTests {
     pub fn new(network: &Network, goals: &[Goal]) -> GoalTests {
-        let layout = Layout::of(network);
+        let layout = layout_of(network);
         let mut tests = GoalTests {
             deadlocks: Vec::new(),
             states: Vec::new(),
@@ -109,7 +110,7 @@ impl GoalTests {
         let BatchFindings { hits, ends, tried, met } = seen;
         hits.clear();
         met.clear();
-        *ends = 0;
+        ends.clear();
         tried.resize(self.alarms.len(), 0);
         for &(parent, remark) in remarks {
             let packed = &states[parent as usize * self.width..][..self.width];
@@ -121,7 +122,7 @@ impl GoalTests {
             };
             let rule = match remark {
                 Remark::Stuck if self.ending.admits(packed) => {
-                    *ends += 1;
+                    ends.push(parent);
                     continue;
                 }
                 Remark::Stuck => {

@@ -7,19 +7,22 @@ mod count;
 mod ends;
 mod explorer;
 mod goals;
+mod levels;
+mod queue;
+mod spanning_tree;
 #[cfg(test)]
 mod tests;
-mod trace;
 
-use tine_lts::{Budget, Findings, Goal, Layout, Limit, Network};
+use tine_lts::{Budget, Findings, Goal, Layout, Limit, Network, RuleId, Step};
 
+use self::batch::Plan;
 use self::count::Duplicates;
-pub(crate) use self::explorer::ExpandedBatch;
-use self::explorer::Explorer;
-use self::goals::GoalTests;
-pub(crate) use self::trace::run_to_state;
-use crate::stepper::Stepper;
+use self::explorer::{Explored, Explorer};
+use self::goals::{GoalTests, Hit};
+pub(crate) use self::spanning_tree::{ExpandedBatch, SpanningTree};
+use crate::stepper::{Method, Stepper};
 use crate::store::StateStore;
+use crate::symmetry::Symmetry;
 
 /// A system with fewer states is so cheap that it is always explored and counted in full.
 const SMALL: usize = 100_000;
@@ -29,12 +32,15 @@ pub struct Search<'a> {
     network: &'a Network,
     goals: &'a [Goal],
     exhaustive: bool,
-    pub(crate) allow_dense: bool,
+    max_depth: usize,
+    symmetry: Option<&'a Symmetry>,
+    pub(crate) method: Method,
 }
 
 impl<'a> Search<'a> {
     pub fn new(network: &'a Network) -> Self {
-        Search { network, goals: &[], exhaustive: false, allow_dense: true }
+        let (exhaustive, max_depth, method) = (false, usize::MAX, Method::Best);
+        Search { network, goals: &[], exhaustive, max_depth, symmetry: None, method }
     }
 
     /// Once it has met all of these that the network's structure allows, and at least one, the
@@ -48,6 +54,17 @@ impl<'a> Search<'a> {
         Search { exhaustive: true, ..self }
     }
 
+    /// Considers only the runs of at most this many steps.
+    pub fn max_depth(self, steps: Option<usize>) -> Self {
+        Search { max_depth: steps.unwrap_or(usize::MAX), ..self }
+    }
+
+    /// Visits one state of each orbit, if it can. The symmetry must be that of the network and
+    /// these goals, or of more goals. Counts and the lengths of runs stay the same.
+    pub fn symmetry(self, symmetry: Option<&'a Symmetry>) -> Self {
+        Search { symmetry, ..self }
+    }
+
     /// How many 64-bit words a state of this network takes.
     pub fn state_words(network: &Network) -> usize {
         Layout::of(network).width
@@ -55,74 +72,85 @@ impl<'a> Search<'a> {
 
     /// Each run is a shortest one.
     pub fn run(self, budget: Budget) -> Findings {
-        let not_started = |limit| Findings {
+        let tests = GoalTests::new(self.network, self.goals);
+        let findings =
+            self.stepper(&tests, budget).and_then(|it| self.explore(&it, &tests, budget));
+        findings.unwrap_or_else(|limit| Findings {
             runs: vec![None; self.goals.len()],
             states: 0,
             transitions: None,
+            horizon: None,
             limit: Some(limit),
-        };
-        let tests = GoalTests::new(self.network, self.goals);
-        let findings = self
-            .stepper(&tests, budget)
-            .and_then(|stepper| Ok(self.explore(Explorer::new(&stepper, &tests, budget)?, budget)));
-        findings.unwrap_or_else(not_started)
+        })
     }
 
-    /// Every reachable state, the batches that found them, and the stepper.
+    /// Every reachable state, how each was found, and the stepper.
     pub(crate) fn all_states(
         self,
         budget: Budget,
-    ) -> Result<(StateStore, Vec<ExpandedBatch>, Stepper), Limit> {
+    ) -> Result<(StateStore, SpanningTree, Stepper), Limit> {
         let tests = GoalTests::new(self.network, &[]);
         let stepper = self.stepper(&tests, budget)?;
-        let mut explorer = Explorer::new(&stepper, &tests, budget)?;
+        let plan = Plan { stepper: &stepper, tests: &tests, symmetry: None, duplicates: None };
+        let mut explorer = Explorer::new(plan, budget)?;
+        explorer.explored.store = Some(StateStore::new(stepper.layout.clone()));
         explorer.run(usize::MAX)?;
-        explorer.free_search_memory();
-        let Explorer { store, history, .. } = explorer;
-        Ok((store, history, stepper))
+        let Explored { store, spanning_tree, .. } = explorer.finish();
+        Ok((store.expect("it was asked for"), spanning_tree, stepper))
     }
 
     fn stepper(self, tests: &GoalTests, budget: Budget) -> Result<Stepper, Limit> {
-        Stepper::new(self.network, &tests.watched_rules(), self.allow_dense, budget)
+        Stepper::by(self.method, self.network, &tests.watched_rules(), budget)
     }
 
-    /// How many states to expand even if every goal has been met.
-    fn min_expanded(self) -> usize {
-        if self.exhaustive { usize::MAX } else { SMALL / Search::state_words(self.network) }
-    }
-
-    fn explore(self, mut explorer: Explorer, budget: Budget) -> Findings {
-        let mut limit = explorer.run(self.min_expanded()).err();
-        explorer.free_search_memory();
-        let mut transitions = None;
-        if explorer.is_complete() {
-            match self.count_transitions(&explorer, budget) {
-                Ok(count) => transitions = count,
-                // The verdicts stand without the count, unless that is what was asked for.
-                Err(met) => limit = self.exhaustive.then_some(met),
-            }
+    fn explore(
+        self,
+        stepper: &Stepper,
+        tests: &GoalTests,
+        budget: Budget,
+    ) -> Result<Findings, Limit> {
+        let duplicates = Duplicates::of(self.network, stepper);
+        let counted = Some(&duplicates).filter(|it| self.exhaustive && it.are_possible());
+        // Duplicates depend on labels, which a symmetry need not keep.
+        let symmetry = self.symmetry.filter(|_| counted.is_none());
+        let mut explorer =
+            Explorer::new(Plan { stepper, tests, symmetry, duplicates: counted }, budget)?;
+        explorer.max_depth = self.max_depth;
+        let min_states =
+            if self.exhaustive { usize::MAX } else { SMALL / Search::state_words(self.network) };
+        let limit = explorer.run(min_states).err();
+        let explored = explorer.finish();
+        if symmetry.is_some() && matches!(limit, Some(Limit::Size(_))) {
+            drop(explored);
+            return self.symmetry(None).explore(stepper, tests, budget);
         }
-        let hits = explorer.found.iter().zip(self.goals);
-        Findings {
-            runs: hits
-                .map(|(hit, goal)| Some(explorer.run_to((*hit)?, self.network, goal)))
-                .collect(),
-            states: explorer.store.len as u64 - explorer.ends.saturating_sub(1),
-            transitions,
-            limit,
-        }
-    }
-
-    /// `None` if it would take a costly second pass, and the search is not exhaustive.
-    fn count_transitions(self, explorer: &Explorer, budget: Budget) -> Result<Option<u64>, Limit> {
-        let duplicates = Duplicates::of(self.network, explorer.stepper);
-        let repeats = match duplicates.are_possible() {
-            false => 0,
-            true if self.exhaustive || explorer.store.len < SMALL => {
-                duplicates.count(explorer, budget)?
-            }
-            true => return Ok(None),
+        let states = explored.state_count();
+        let transitions = if explored.expanded < explored.stored {
+            None
+        } else if self.exhaustive || !duplicates.are_possible() {
+            Some(explored.tally.edges)
+        } else if states < SMALL as u128 {
+            Search::new(self.network).exhaustive().run(budget).transitions
+        } else {
+            None
         };
-        Ok(Some(explorer.edge_count() - repeats))
+        let run = |(hit, goal): (&Option<Hit>, _)| {
+            let Hit { state, rule, .. } = (*hit)?;
+            let mut run = explored.spanning_tree.run_to(state, self.network, stepper, symmetry);
+            // A symmetry may have led the run to a state where another rule has this one's role.
+            run.extend(rule.map(|it| self.last_step(goal, &run, symmetry.is_none().then_some(it))));
+            Some(run)
+        };
+        let runs = explored.found.iter().zip(self.goals).map(run).collect();
+        Ok(Findings { runs, states, transitions, horizon: explored.horizon, limit })
+    }
+
+    /// A step after `run` that meets the goal, by `rule` if that is known.
+    fn last_step(self, goal: &Goal, run: &[Step], rule: Option<RuleId>) -> Step {
+        let (network, mut state) = (self.network, self.network.initial());
+        run.iter().for_each(|step| network.apply(&mut state, step));
+        let rules = rule.map_or_else(|| network.enabled(&state), |rule| vec![rule]);
+        let mut steps = rules.into_iter().flat_map(|rule| network.outcomes(&state, rule));
+        steps.find(|step| goal.is_met_by_step(network, &state, step)).expect("the stepper saw one")
     }
 }

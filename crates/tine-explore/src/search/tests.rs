@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fastrand::Rng;
-use tine_lts::generate::Shape;
+use tine_lts::generate::{Shape, families};
 use tine_lts::{
     ActionId, GraphBuilder, Lts, Monitor, Process, Role, RuleId, StateId, Step, generate, plain,
 };
@@ -53,23 +53,24 @@ fn assert_agrees(network: &Network, goals: &[Goal], context: &str) {
     let lengths = |found: &Findings| -> Vec<_> {
         found.runs.iter().map(|run| run.as_ref().map(Vec::len)).collect()
     };
-    for allow_dense in [true, false] {
-        let search = Search { allow_dense, ..Search::new(network).goals(goals).exhaustive() };
+    for method in [Method::Dense, Method::Grouped, Method::Sparse] {
+        let search = Search { method, ..Search::new(network).goals(goals).exhaustive() };
         let alone = search.run(with_threads(1));
         assert_eq!(
             (alone.states, alone.transitions, lengths(&alone), &alone.limit),
             (expected.states, expected.transitions, lengths(&expected), &None),
-            "{context}, dense: {allow_dense}"
+            "{context}, {method:?}"
         );
         for (goal, run) in goals.iter().zip(&alone.runs) {
             assert!(run.as_ref().is_none_or(|run| goal.is_met_by_run(network, run)), "{context}");
         }
-        for threads in [2, 8] {
+        // Only a level of thousands of states is shared among threads.
+        for threads in [2, 3, 8].into_iter().filter(|_| expected.states > 500) {
             let shared = search.run(with_threads(threads));
             assert_eq!(
                 (shared.states, shared.transitions, &shared.runs),
                 (alone.states, alone.transitions, &alone.runs),
-                "{context}, dense: {allow_dense}, {threads} threads"
+                "{context}, {method:?}, {threads} threads"
             );
         }
     }
@@ -78,8 +79,8 @@ fn assert_agrees(network: &Network, goals: &[Goal], context: &str) {
 fn assert_same_product(network: &Network, context: &str) {
     let space = plain::Space::of(network);
     let numbers: HashMap<_, _> = space.states.iter().zip(0..).collect();
-    for allow_dense in [true, false] {
-        let search = Search { allow_dense, ..Search::new(network) };
+    for method in [Method::Dense, Method::Grouped, Method::Sparse] {
+        let search = Search { method, ..Search::new(network) };
         let with = |threads| {
             let product = ImplicitProduct::from_search(search, with_threads(threads)).unwrap();
             Product::with_edges(product, with_threads(threads)).unwrap()
@@ -209,11 +210,56 @@ fn a_stopped_search_keeps_its_runs_and_reports_the_limit() {
             for ((goal, run), expected) in goals.iter().zip(&found.runs).zip(&expected.runs) {
                 match run {
                     Some(run) => assert!(goal.is_met_by_run(&network, run), "seed {seed}"),
-                    None => assert!(expected.is_none() || found.limit.is_some(), "seed {seed}"),
+                    None => {
+                        let is_beyond =
+                            |run: &Vec<_>| found.horizon.is_none_or(|it| it.steps < run.len());
+                        assert!(expected.is_none() || found.limit.is_some(), "seed {seed}");
+                        assert!(expected.as_ref().is_none_or(is_beyond), "seed {seed}");
+                    }
                 }
             }
         }
     }
+}
+
+#[test]
+fn a_limit_on_depth_keeps_exactly_the_runs_within_it() {
+    for seed in 0..1000 {
+        let rng = &mut Rng::with_seed(seed);
+        let network = generate::network(rng, Shape::default());
+        let goals = generate::goals(rng, &network);
+        let (expected, max) = (plain::search(&network, &goals), rng.usize(..5));
+        let found = Search::new(&network).goals(&goals).max_depth(Some(max)).run(with_threads(1));
+        for (run, expected) in found.runs.iter().zip(&expected.runs) {
+            let length = expected.as_ref().map(Vec::len);
+            assert_eq!(run.as_ref().map(Vec::len), length.filter(|&it| it <= max), "seed {seed}");
+            assert!(run.is_some() || length.is_none() || found.limit.is_some(), "seed {seed}");
+        }
+        match found.limit {
+            Some(limit) => {
+                assert_eq!((limit, found.horizon.unwrap().steps), (Limit::Depth(max), max))
+            }
+            None => assert_eq!(found.states, expected.states, "seed {seed}"),
+        }
+    }
+}
+
+#[test]
+fn messages_of_many_values_between_few_processes() {
+    assert_all_agree(0..12, |rng| {
+        let values = rng.u32(30..90);
+        let mut peer = |own: u32| {
+            let mut edges = vec![(0, format!("make.{own}"), 1)];
+            for value in 0..values {
+                let next = if rng.u32(..40) == 0 { 0 } else { value };
+                edges.push((0, format!("pass.{}.{value}", 1 - own), value + 1));
+                edges.push((value + 1, format!("pass.{own}.{next}"), 0));
+                edges.push((value + 1, format!("add.{own}"), (value + 1) % values + 1));
+            }
+            families::process(&Vec::from_iter(edges.iter().map(|it| (it.0, &it.1[..], it.2))))
+        };
+        families::parallel([peer(0), peer(1)])
+    });
 }
 
 #[test]

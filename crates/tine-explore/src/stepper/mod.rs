@@ -1,15 +1,44 @@
 //! The stepper: it computes the successors of packed states, a batch at a time.
 
+mod conflicts;
 mod dense;
+mod effects;
+mod events;
+mod grouped;
+mod groups;
+mod guards;
+mod layout;
+mod masks;
 mod sleep;
 mod sparse;
 
 use tine_lts::{Budget, Columns, ComponentId, Layout, Limit, Network, RuleId};
 
 use self::dense::Dense;
+use self::events::Event;
+use self::grouped::Grouped;
+pub(crate) use self::layout::layout_of;
+use self::masks::MAX_BITS;
 use self::sleep::SleepSets;
 use self::sparse::Sparse;
 use crate::buffer::Buffer;
+
+/// Up to this many events, one mask is faster than two levels of them.
+const FEW_EVENTS: usize = 384;
+
+/// Evaluates `$body` with `$name` set to `$width`, as a constant for the usual widths of a state.
+macro_rules! for_widths {
+    ($width:expr, |$name:ident| $body:expr) => {
+        for_widths!(@ $width, $name, $body, 1 2 4)
+    };
+    (@ $width:expr, $name:ident, $body:expr, $($size:literal)*) => {
+        match $width {
+            $($size => { #[allow(non_upper_case_globals)] const $name: usize = $size; $body })*
+            $name => $body,
+        }
+    };
+}
+pub(crate) use for_widths;
 
 /// Where a successor came from.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,8 +67,11 @@ pub struct Expansion {
     pub remarks: Vec<(u32, Remark)>,
     /// How many steps do not fail, whether they were fired or not.
     pub degree: u64,
-    /// Scratch for [`Dense`]: the events of one mask word that are still to fire.
+    /// Scratch: each state's mask, and the words of the masks that are still to fire.
+    allowed: Buffer<u64>,
     pending: Buffer<(u64, Origin)>,
+    /// Scratch: for each state, whether it has a step.
+    has_step: Buffer<bool>,
 }
 
 impl Expansion {
@@ -73,6 +105,20 @@ pub enum Firing<'a> {
     AwakeWithLoops(&'a [u64]),
 }
 
+impl<'a> Firing<'a> {
+    /// The sleep sets, side by side. With none, nothing sleeps.
+    fn sleep(self) -> &'a [u64] {
+        match self {
+            Firing::All => &[],
+            Firing::Awake(sleep) | Firing::AwakeWithLoops(sleep) => sleep,
+        }
+    }
+
+    fn fires_loops(self) -> bool {
+        !matches!(self, Firing::Awake(_))
+    }
+}
+
 pub(crate) trait Successors: Sync + Send {
     /// Fires each state's events in the order of their numbers.
     fn expand(&self, states: &[u64], firing: Firing, into: &mut Expansion) -> Result<(), Limit>;
@@ -88,7 +134,17 @@ pub struct Stepper {
     events: Vec<(RuleId, u32)>,
 }
 
-/// What [`Dense`] and [`Sparse`] make of a network.
+/// Tests choose a method, where the network allows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(test), expect(dead_code))]
+pub(crate) enum Method {
+    Best,
+    Dense,
+    Grouped,
+    Sparse,
+}
+
+/// What a method makes of a network.
 pub(crate) struct Prepared {
     pub successors: Box<dyn Successors>,
     pub events: Vec<(RuleId, u32)>,
@@ -97,16 +153,31 @@ pub(crate) struct Prepared {
 
 impl Stepper {
     /// `watched` tells for each rule whether to report it as [`Remark::Watched`].
-    pub fn new(
+    pub fn new(network: &Network, watched: &[bool], budget: Budget) -> Result<Stepper, Limit> {
+        Stepper::by(Method::Best, network, watched, budget)
+    }
+
+    pub(crate) fn by(
+        method: Method,
         network: &Network,
         watched: &[bool],
-        allow_dense: bool,
         budget: Budget,
     ) -> Result<Stepper, Limit> {
-        let layout = Layout::of(network);
-        let columns = Columns::of(network, budget)?;
-        let dense = allow_dense.then(|| Dense::prepare(network, &layout, &columns, watched));
-        let Prepared { successors, events, sleep_words } = match dense.flatten() {
+        let (layout, columns) = (layout_of(network), Columns::of(network, budget)?);
+        let by_masks = |mut events: Vec<Event>| {
+            let is_many = method == Method::Best
+                && events.len() > std::env::var("FEW").map_or(FEW_EVENTS, |it| it.parse().unwrap());
+            let grouped = (is_many || method == Method::Grouped)
+                .then(|| Grouped::prepare(&mut events, network, &layout, &columns, watched));
+            grouped
+                .flatten()
+                .or_else(|| Dense::prepare(&events, network, &layout, &columns, watched))
+        };
+        // Nearly every component has a group of its own.
+        let may_fit = method != Method::Sparse && network.components.len() <= MAX_BITS;
+        let events = may_fit.then(|| Event::all(network, &columns, 64 * MAX_BITS));
+        let Prepared { successors, events, sleep_words } = match events.flatten().and_then(by_masks)
+        {
             Some(prepared) => prepared,
             None => Sparse::prepare(network, &layout, &columns, watched, budget)?,
         };

@@ -1,48 +1,28 @@
 //! Sleep sets that keep every state (after Godefroid).
 //!
 //! Events fall into numbered classes and are fired in that order. If a path takes `e` and then a
-//! lower, independent `a`, then `a` before `e` reaches the same state by a smaller path. The least
+//! lower `a` that can always be swapped with it, a smaller path reaches the same state. The least
 //! shortest path to a state has no such step, and a first-in-first-out search reaches each state by
 //! that path. So those steps can *sleep*: they are counted but not fired, and neither the states
 //! nor their order change. This is unsound in any other order of search.
 
-use tine_lts::{Columns, Network, RuleId};
+use foldhash::HashMap;
+use tine_lts::{Columns, Network, Part, RuleId};
 
 use super::Origin;
+use super::conflicts::conflicts;
+use super::masks::{for_mask_words, set_bit};
 use crate::buffer::Buffer;
 use crate::simd::with_best_instructions;
 
-/// Evaluates `$body` with `$constant` set to `$words`, which must be one of [`MASK_WORDS`].
-macro_rules! for_mask_words {
-    ($words:expr, |$constant:ident| $body:expr) => {
-        for_mask_words!(@ $words, $constant, $body, 1 2 3 4 5 6 8 16)
-    };
-    (@ $words:expr, $constant:ident, $body:expr, $($size:literal)*) => {
-        match $words {
-            $($size => { const $constant: usize = $size; $body })*
-            _ => unreachable!("masks have one of the listed sizes"),
-        }
-    };
-}
-pub(crate) use for_mask_words;
-
-/// The sizes of mask for which the hot loops are compiled.
-const MASK_WORDS: [usize; 8] = [1, 2, 3, 4, 5, 6, 8, 16];
-
-/// The smallest mask with this many bits.
-pub(crate) fn mask_words(bits: usize) -> Option<usize> {
-    MASK_WORDS.into_iter().find(|words| words * 64 >= bits)
-}
-
-pub(crate) fn set_bit(mask: &mut [u64], bit: usize) {
-    mask[bit / 64] |= 1 << (bit % 64);
-}
+/// The most paths of two steps that are looked at, in all graphs together.
+const MAX_PATHS: usize = 1 << 16;
 
 pub(crate) struct SleepSets {
     /// The number of words in a set.
     pub words: usize,
     class_of: Vec<u32>,
-    /// For each class, the classes below it, and then those that commute with it.
+    /// For each class, the classes below it, and then those that can be moved before it.
     masks: Vec<u64>,
 }
 
@@ -54,43 +34,27 @@ impl SleepSets {
         events: &[(RuleId, u32)],
         words: usize,
     ) -> Self {
-        let mut users = vec![0; network.components.len() * words];
-        let mut writers = users.clone();
+        let has_priority = network.has_priority();
+        let is_low = |rule: RuleId| has_priority && network.rule(rule).is_low_priority;
+        let obstacles = Obstacles::new(network, columns, events, words);
         // Swapping two steps could change whether one of low priority may fire.
         let mut low_priority = vec![0; words];
-        let has_priority = network.has_priority();
-        for &(rule, class) in events {
-            let rule = network.rule(rule);
-            if rule.is_low_priority && has_priority {
-                set_bit(&mut low_priority, class as usize);
-            }
-            for &part in &rule.parts {
-                let row = part.component.index() * words;
-                set_bit(&mut users[row..], class as usize);
-                if columns.get(part).moves {
-                    set_bit(&mut writers[row..], class as usize);
-                }
-            }
-        }
+        let low = events.iter().filter(|&&(rule, _)| is_low(rule));
+        low.for_each(|&(_, class)| set_bit(&mut low_priority, class as usize));
         let mut masks = Vec::new();
         for class in events.chunk_by(|a, b| a.1 == b.1) {
             let mut lower = vec![0; words];
             (0..class[0].1 as usize).for_each(|below| set_bit(&mut lower, below));
-            let mut commuting: Vec<_> = low_priority.iter().map(|word| !word).collect();
-            for rule in class.iter().map(|&(rule, _)| network.rule(rule)) {
-                if rule.is_low_priority && has_priority {
-                    commuting.fill(0);
+            let mut blocked = low_priority.clone();
+            for &(rule, _) in class {
+                if is_low(rule) {
+                    blocked.fill(!0);
                 }
-                for &part in &rule.parts {
-                    let conflicting = if columns.get(part).moves { &users } else { &writers };
-                    let conflicting = &conflicting[part.component.index() * words..];
-                    commuting
-                        .iter_mut()
-                        .zip(conflicting)
-                        .for_each(|(word, conflicting)| *word &= !conflicting);
+                for &part in &network.rule(rule).parts {
+                    unite(&mut blocked, obstacles.after(part, columns));
                 }
             }
-            masks.extend(lower.into_iter().chain(commuting));
+            masks.extend(lower.into_iter().chain(blocked.into_iter().map(|word| !word)));
         }
         SleepSets { words, class_of: events.iter().map(|&(_, class)| class).collect(), masks }
     }
@@ -137,5 +101,72 @@ impl SleepSets {
                 child[word] = (parent[word] | lower[word]) & commuting[word];
             }
         }
+    }
+}
+
+fn unite(set: &mut [u64], other: &[u64]) {
+    set.iter_mut().zip(other).for_each(|(word, other)| *word |= other);
+}
+
+/// The classes that a component does not let move before one of its actions.
+struct Obstacles {
+    words: usize,
+    /// For each component, the classes that it takes part in, and those that can change its state.
+    users: Vec<u64>,
+    writers: Vec<u64>,
+    /// For the actions of the graphs that were small enough to examine.
+    exact: HashMap<Part, Vec<u64>>,
+}
+
+impl Obstacles {
+    fn new(network: &Network, columns: &Columns, events: &[(RuleId, u32)], words: usize) -> Self {
+        let mut users = vec![0; network.components.len() * words];
+        let (mut writers, mut classes_of) = (users.clone(), HashMap::default());
+        let (mut known, mut max_paths) = (HashMap::default(), MAX_PATHS);
+        // Instances share their graph, but each has its own classes.
+        let mut max_pairs = MAX_PATHS;
+        let mut pairs_of = Vec::new();
+        for component in network.component_ids() {
+            let graph = network.graph(component);
+            let pairs = known
+                .entry(std::ptr::from_ref(graph))
+                .or_insert_with(|| conflicts(graph, &mut max_paths));
+            let pairs = pairs.as_ref().filter(|pairs| pairs.len() < max_pairs).cloned();
+            max_pairs -= pairs.as_ref().map_or(0, Vec::len);
+            pairs_of.push(pairs);
+        }
+        for &(rule, class) in events {
+            for &part in &network.rule(rule).parts {
+                let row = part.component.index() * words;
+                set_bit(&mut users[row..], class as usize);
+                if columns.get(part).moves {
+                    set_bit(&mut writers[row..], class as usize);
+                }
+                if pairs_of[part.component.index()].is_some() {
+                    set_bit(
+                        classes_of.entry(part).or_insert_with(|| vec![0; words]),
+                        class as usize,
+                    );
+                }
+            }
+        }
+        let mut exact: HashMap<_, _> = classes_of.keys().map(|&it| (it, vec![0; words])).collect();
+        for (component, pairs) in network.component_ids().zip(&pairs_of) {
+            for &(first, second) in pairs.iter().flatten() {
+                let [first, second] = [first, second].map(|action| Part { component, action });
+                if let (Some(set), Some(classes)) = (exact.get_mut(&first), classes_of.get(&second))
+                {
+                    unite(set, classes);
+                }
+            }
+        }
+        Obstacles { words, users, writers, exact }
+    }
+
+    fn after(&self, part: Part, columns: &Columns) -> &[u64] {
+        let coarse = if columns.get(part).moves { &self.users } else { &self.writers };
+        self.exact
+            .get(&part)
+            .map_or(&coarse[part.component.index() * self.words..][..self.words], Vec::as_slice)
     }
 }

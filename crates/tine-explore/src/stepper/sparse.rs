@@ -2,7 +2,8 @@
 //!
 //! Each rule is *driven* by its most selective participant. A driver's local state lists the rules
 //! that it offers there, and only for those are the other participants asked. So the cost of a
-//! state depends on the rules that its drivers offer, not on the size of the network.
+//! state depends on the rules that its drivers offer, not on the size of the alphabet. Drivers that
+//! are idle at the start are skipped a word at a time.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use tine_lts::{
     Part, RuleId, StateId,
 };
 
-use super::sleep::mask_words;
+use super::masks::mask_words;
 use super::{Expansion, Firing, Origin, Prepared, Remark, Successors};
 
 /// Rules beyond this many kinds share their classes in the sleep sets.
@@ -33,7 +34,7 @@ pub(crate) struct Sparse {
     width: usize,
     sleep_words: usize,
     /// The drivers of the rules of normal priority, then of those of low priority.
-    tiers: [Vec<Driver>; 2],
+    tiers: [Vec<Drivers>; 2],
     /// Where each driver's state's offers begin.
     first_offer: Vec<u32>,
     offers: Vec<Offer>,
@@ -41,6 +42,14 @@ pub(crate) struct Sparse {
     participants: Vec<Participant>,
     targets: Vec<u32>,
     graphs: Vec<Arc<Graph>>,
+}
+
+/// The drivers in one word of a state.
+struct Drivers {
+    word: usize,
+    /// None of them offers a rule in its initial state.
+    is_idle_at_zero: bool,
+    all: Vec<Driver>,
 }
 
 struct Driver {
@@ -88,6 +97,10 @@ fn sole_target(row: &[(StateId, StateId)]) -> u32 {
     if let [(_, only)] = row { only.0 } else { SEVERAL }
 }
 
+fn starts_offered(column: &Column) -> bool {
+    column.edges[0].0 == StateId::INITIAL
+}
+
 impl Sparse {
     pub fn prepare(
         network: &Network,
@@ -96,7 +109,7 @@ impl Sparse {
         watched: &[bool],
         budget: Budget,
     ) -> Result<Prepared, Limit> {
-        let plans = plan(network, columns);
+        let plans = plan(network, layout, columns);
         let kinds = plans.iter().map(Plan::kind).dedup().count();
         let classes = kinds.min(MAX_CLASSES);
         let mut sparse = Sparse {
@@ -199,7 +212,15 @@ impl Sparse {
     ) {
         let component = plans[0].driver.component;
         let driver = Driver { field: layout.field(component), states: self.first_offer.len() };
-        self.tiers[usize::from(plans[0].is_low_priority)].push(driver);
+        let (tier, word) =
+            (&mut self.tiers[usize::from(plans[0].is_low_priority)], driver.field.word as usize);
+        if tier.last().is_none_or(|last| last.word != word) {
+            tier.push(Drivers { word, is_idle_at_zero: true, all: Vec::new() });
+        }
+        let drivers = tier.last_mut().expect("there is one now");
+        drivers.is_idle_at_zero &=
+            !plans.iter().any(|plan| starts_offered(columns.get(plan.driver)));
+        drivers.all.push(driver);
         let rows = || {
             let of_event = |(event, plan): (u32, &Plan)| {
                 columns.get(plan.driver).rows().map(move |row| (event, row))
@@ -226,13 +247,14 @@ impl Sparse {
     #[inline(always)]
     fn expand_tier(
         &self,
-        drivers: &[Driver],
+        tier: &[Drivers],
         parent: Parent,
         into: &mut Expansion,
     ) -> Result<bool, Limit> {
         let state = parent.state;
         let mut enabled = false;
-        for driver in drivers {
+        let awake = tier.iter().filter(|it| !it.is_idle_at_zero || state[it.word] != 0);
+        for driver in awake.flat_map(|drivers| &drivers.all) {
             let local = driver.states + driver.field.of(state);
             let offers = self.first_offer[local] as usize..self.first_offer[local + 1] as usize;
             'offers: for offer in &self.offers[offers] {
@@ -355,18 +377,13 @@ impl Parent<'_> {
 impl Successors for Sparse {
     fn expand(&self, states: &[u64], firing: Firing, into: &mut Expansion) -> Result<(), Limit> {
         into.clear();
-        let fires_loops = !matches!(firing, Firing::Awake(_));
+        let (sleep, fires_loops) = (firing.sleep(), firing.fires_loops());
         for (index, state) in states.chunks_exact(self.width).enumerate() {
-            let asleep = match firing {
-                Firing::All => None,
-                Firing::Awake(sleep) | Firing::AwakeWithLoops(sleep) => {
-                    Some(&sleep[index * self.sleep_words..])
-                }
-            };
+            let asleep = sleep.get(index * self.sleep_words..(index + 1) * self.sleep_words);
             let parent = Parent { index: index as u32, state, asleep, fires_loops };
             let mut enabled = false;
-            for drivers in &self.tiers {
-                enabled = enabled || self.expand_tier(drivers, parent, into)?;
+            for tier in &self.tiers {
+                enabled = enabled || self.expand_tier(tier, parent, into)?;
             }
             if !enabled {
                 into.remarks.push((parent.index, Remark::Stuck));
@@ -393,7 +410,7 @@ impl Plan {
 }
 
 /// The live rules, in the order in which they fire.
-fn plan(network: &Network, columns: &Columns) -> Vec<Plan> {
+fn plan(network: &Network, layout: &Layout, columns: &Columns) -> Vec<Plan> {
     // Estimates how often a part would be tried as a driver. A state with many edges tends to be
     // visited often, such as a receiver that waits for any value.
     let mut costs = HashMap::default();
@@ -408,7 +425,11 @@ fn plan(network: &Network, columns: &Columns) -> Vec<Plan> {
     let mut plans: Vec<_> = live
         .map(|(id, rule)| Plan {
             is_low_priority: rule.is_low_priority,
-            driver: *rule.parts.iter().min_by_key(|&&part| cost(part)).expect("a rule has a part"),
+            driver: *rule
+                .parts
+                .iter()
+                .min_by_key(|&&part| (cost(part), starts_offered(columns.get(part))))
+                .expect("a rule has a part"),
             footprint: rule
                 .parts
                 .iter()
@@ -417,6 +438,7 @@ fn plan(network: &Network, columns: &Columns) -> Vec<Plan> {
             rule: id,
         })
         .collect();
-    plans.sort_by(|a, b| a.kind().cmp(&b.kind()));
+    let place = |plan: &Plan| (plan.is_low_priority, layout.field(plan.driver.component).word);
+    plans.sort_by(|a, b| (place(a), a.kind()).cmp(&(place(b), b.kind())));
     plans
 }

@@ -111,10 +111,10 @@ struct LineRange<'a> {
 
 impl LineRange<'_> {
     fn fill(&mut self, store: &StateStore, budget: Budget) -> Result<(), Limit> {
-        let (mut scratch, mut keys) = (Buffer::default(), vec![0; BATCH.min(store.len)]);
+        let mut keys = vec![0; BATCH.min(store.len)];
         for start in (0..store.len).step_by(BATCH) {
             budget.poll()?;
-            let states = store.batch(start..store.len.min(start + BATCH), &mut scratch);
+            let states = store.batch(start..store.len.min(start + BATCH));
             with_best_instructions!(|best| {
                 let count = match store.layout.width {
                     1 => self.select(states, 1, start, &mut keys),

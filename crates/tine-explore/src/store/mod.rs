@@ -1,68 +1,61 @@
-//! The store of visited states. It is exact: whole states are compared.
+//! The stores of states. All are exact: no two states are ever taken for one.
 
+pub(crate) mod compact;
 pub(crate) mod index;
 mod numbered;
 pub(crate) mod pages;
-pub(crate) mod shard;
 pub(crate) mod table;
+pub(crate) mod tree;
+pub(crate) mod visited;
 
 use std::ops::Range;
 
-use tine_lts::{ComponentId, Layout, Network, RuleId, StateId, Step, prefetch};
+use tine_lts::{Budget, ComponentId, Layout, Limit, Network, RuleId, StateId, Step, prefetch};
 
 pub use self::numbered::NumberedStates;
 use self::pages::Pages;
-use self::shard::Shard;
 use crate::buffer::Buffer;
 
-/// States in the order in which they were found, which makes it a search's queue too.
+/// Whole states, in the order in which they were found.
 pub struct StateStore {
     pub layout: Layout,
-    /// For a one-word state, the state. For a wider one, its shard in the upper half and its index
-    /// in that shard's arena in the lower.
-    pub(crate) entries: Pages<u64>,
+    words: Pages<u64>,
     pub(crate) len: usize,
-    pub(crate) shards: Vec<Shard>,
 }
 
 impl StateStore {
+    pub(crate) fn new(layout: Layout) -> StateStore {
+        StateStore { layout, words: Pages::default(), len: 0 }
+    }
+
+    /// Appends states that lie side by side.
+    pub(crate) fn extend(&mut self, states: &[u64], budget: Budget) -> Result<(), Limit> {
+        let end = self.len * self.layout.width;
+        self.words.reserve(end + states.len(), budget)?;
+        self.words[end..][..states.len()].copy_from_slice(states);
+        self.len += states.len() / self.layout.width;
+        Ok(())
+    }
+
     #[inline]
     pub fn packed(&self, number: usize) -> &[u64] {
-        let entry = &self.entries[number];
-        match self.layout.width {
-            1 => std::slice::from_ref(entry),
-            width => {
-                &self.shards[(entry >> 32) as usize].arena[*entry as u32 as usize * width..]
-                    [..width]
-            }
-        }
+        self.batch(number..number + 1)
     }
 
     /// Consecutive states, side by side.
-    pub(crate) fn batch<'a>(
-        &'a self,
-        numbers: Range<usize>,
-        scratch: &'a mut Buffer<u64>,
-    ) -> &'a [u64] {
-        let width = self.layout.width;
-        if width == 1 {
-            return &self.entries[numbers];
-        }
-        let states = scratch.refill(numbers.len() * width);
-        for (state, number) in states.chunks_exact_mut(width).zip(numbers) {
-            state.copy_from_slice(self.packed(number));
-        }
-        states
+    #[inline]
+    pub(crate) fn batch(&self, numbers: Range<usize>) -> &[u64] {
+        &self.words[numbers.start * self.layout.width..numbers.end * self.layout.width]
     }
 
     /// Any states, side by side.
     pub(crate) fn gather<'a>(&self, numbers: &[StateId], into: &'a mut Buffer<u64>) -> &'a [u64] {
         let width = self.layout.width;
         let states = into.refill(numbers.len() * width);
-        numbers.iter().for_each(|number| prefetch(&self.entries, number.index()));
+        numbers.iter().for_each(|number| prefetch(&self.words, number.index() * width));
         for (state, number) in states.chunks_exact_mut(width).zip(numbers) {
             match state {
-                [word] => *word = self.entries[number.index()],
+                [word] => *word = self.words[number.index()],
                 _ => state.copy_from_slice(self.packed(number.index())),
             }
         }
@@ -79,7 +72,6 @@ impl StateStore {
 
     /// The step of a rule that ends in a state.
     pub(crate) fn step_into(&self, network: &Network, rule: RuleId, number: usize) -> Step {
-        let parts = network.rule(rule).parts.iter();
-        Step { rule, targets: parts.map(|part| self.local(number, part.component)).collect() }
+        self.layout.step_into(network, rule, self.packed(number))
     }
 }

@@ -3,8 +3,6 @@
 use tine_lts::{Budget, Layout, Limit};
 
 use super::StateStore;
-use super::pages::Pages;
-use super::shard::Shard;
 use super::table::{TAG, Table, find_tagged, hash};
 use crate::simd::Portable;
 
@@ -16,11 +14,7 @@ pub struct NumberedStates {
 
 impl NumberedStates {
     pub fn new(layout: Layout) -> NumberedStates {
-        let (entries, shards) = (Pages::default(), vec![Shard::default()]);
-        NumberedStates {
-            states: StateStore { layout, entries, len: 0, shards },
-            table: Table::default(),
-        }
+        NumberedStates { states: StateStore::new(layout), table: Table::default() }
     }
 
     pub fn count(&self) -> usize {
@@ -42,15 +36,7 @@ impl NumberedStates {
         if count + 1 == u32::MAX as usize {
             return Err(Limit::Size(format!("more than {count} states")));
         }
-        store.entries.reserve(count + 1, budget)?;
-        store.entries[count] = if let [word] = state {
-            *word
-        } else {
-            store.shards[0].arena.reserve((count + 1) * state.len(), budget)?;
-            store.shards[0].arena[count * state.len()..][..state.len()].copy_from_slice(state);
-            count as u64
-        };
-        store.len += 1;
+        store.extend(state, budget)?;
         self.table.lines_mut()[line].0[slot] = hash & TAG | store.len as u64;
         Ok(count as u32)
     }

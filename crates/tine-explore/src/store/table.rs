@@ -29,14 +29,6 @@ pub(crate) fn hash(state: &[u64]) -> u64 {
     }
 }
 
-/// A state to look up.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Probe {
-    pub hash: u64,
-    /// Its place among its batch's successors.
-    pub index: u32,
-}
-
 #[derive(Default)]
 pub(crate) struct Table {
     /// Their number is a power of two.

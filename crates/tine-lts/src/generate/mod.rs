@@ -1,6 +1,7 @@
 //! Seeded random systems, for property tests.
 
 pub mod families;
+pub mod symmetric;
 
 use fastrand::Rng;
 

@@ -22,7 +22,7 @@ pub struct Column {
 
 impl Column {
     /// The edges of each source.
-    pub fn rows(&self) -> impl Iterator<Item = &[(StateId, StateId)]> {
+    pub fn rows(&self) -> impl Iterator<Item = &[(StateId, StateId)]> + Clone {
         self.edges.chunk_by(|a, b| a.0 == b.0)
     }
 }

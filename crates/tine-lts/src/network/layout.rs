@@ -1,7 +1,7 @@
 //! A state packed into words: a bit field for each component. The initial state is all zeros.
 
-use super::{ComponentId, Network};
-use crate::StateId;
+use super::{ComponentId, Network, RuleId, Step};
+use crate::{Graph, StateId};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Field {
@@ -45,7 +45,7 @@ impl Layout {
         let (mut word, mut used) = (0, 0);
         let mut fields = Vec::new();
         for component in &network.components {
-            let bits = component.graph.state_count().next_power_of_two().ilog2();
+            let bits = bits_for(&component.graph);
             if used + bits > 64 {
                 (word, used) = (word + 1, 0);
             }
@@ -53,6 +53,34 @@ impl Layout {
             used += bits;
         }
         Layout { width: word as usize + 1, fields }
+    }
+
+    /// The components in this order, shared evenly among an even number of words.
+    pub fn spread(network: &Network, order: &[ComponentId]) -> Layout {
+        let total: usize = order.iter().map(|&it| bits_for(network.graph(it)) as usize).sum();
+        let within = |width: usize| {
+            let mut fields = vec![Field::default(); order.len()];
+            let (mut word, mut used, mut placed) = (0, 0, 0);
+            for &component in order {
+                let bits = bits_for(network.graph(component));
+                let has_its_share = (placed + bits as usize / 2) * width >= total * (word + 1);
+                if used + bits > 64 || has_its_share && word + 1 < width {
+                    (word, used) = (word + 1, 0);
+                }
+                let mask = (1 << bits) - 1;
+                fields[component.index()] = Field { word: word as u32, shift: used % 64, mask };
+                (used, placed) = (used + bits, placed + bits as usize);
+            }
+            (word < width).then_some(Layout { width, fields })
+        };
+        let least = total.div_ceil(64).max(1).next_multiple_of(2);
+        let widths = std::iter::successors(Some(least), |width| Some(width + 2 + width / 16 * 2));
+        widths.filter_map(within).next().expect("a word for each component is enough")
+    }
+
+    /// How many bits its fields have in all.
+    pub fn bits(&self) -> u32 {
+        self.fields.iter().map(|field| field.bits()).sum()
     }
 
     #[inline]
@@ -74,4 +102,14 @@ impl Layout {
     pub fn unpack(&self, state: &[u64]) -> Vec<StateId> {
         self.fields.iter().map(|field| StateId(field.of(state) as u32)).collect()
     }
+
+    /// The step of a rule that ends in a state.
+    pub fn step_into(&self, network: &Network, rule: RuleId, state: &[u64]) -> Step {
+        let parts = network.rule(rule).parts.iter();
+        Step { rule, targets: parts.map(|part| self.local(state, part.component)).collect() }
+    }
+}
+
+fn bits_for(graph: &Graph) -> u32 {
+    graph.state_count().next_power_of_two().ilog2()
 }

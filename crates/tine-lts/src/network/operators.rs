@@ -47,15 +47,14 @@ impl Network {
 
     /// The network as one component, given its product. The product's actions are the rules, and
     /// `states` has each of its states, packed. The rules keep their order.
-    pub fn into_built(self, product: Graph, states: Vec<u64>) -> Network {
+    pub fn into_built(self, product: Graph, layout: Layout, states: Vec<u64>) -> Network {
         let rule = |(action, rule): (u32, &Rule)| {
             let part = Part { component: ComponentId(0), action: ActionId(action) };
             Rule { parts: vec![part], is_low_priority: false, ..rule.clone() }
         };
         let (rules, can_end) =
             ((0..).zip(&self.rules).map(rule).collect(), product.end().is_some());
-        let kind =
-            Kind::Built(Arc::new(Built { layout: Layout::of(&self), network: self, states }));
+        let kind = Kind::Built(Arc::new(Built { layout, network: self, states }));
         Network {
             components: vec![Component { graph: Arc::new(product), prefix: None, kind }],
             rules,

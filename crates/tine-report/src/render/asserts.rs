@@ -153,7 +153,7 @@ fn headline(page: &mut Page, finding: &Finding) {
         }
         (None, None) => {}
     }
-    if let Some(reason) = &finding.reason {
+    if let Some(reason) = finding.why_unknown() {
         text += &format!(": unknown, {reason}");
     } else if finding.kind == PropertyKind::Witness && finding.verdict == Verdict::Violated {
         let has_random_outcomes =

@@ -23,6 +23,9 @@ pub fn results(report: &Report, colour: Colour, name_files: bool) -> String {
             evidence::draw(&mut page, finding, &findings[..at]);
         }
         asserts::draw(&mut page, &Vec::from_iter(findings.iter().filter(|each| is_assert(each))));
+        if let Some(advice) = findings.iter().find_map(|finding| finding.advice.as_ref()) {
+            page.put(Tone::Strong, "  help: ").line(advice);
+        }
         let Finding { file, target, .. } = &findings[0];
         let is_own = |note: &&Note| note.file == *file && note.target.as_ref() == Some(target);
         report.notes.iter().filter(is_own).for_each(|own| note(&mut page, "  ", own));
@@ -109,7 +112,7 @@ fn verdict(page: &mut Page, finding: &Finding, siblings: &[Finding]) {
             unreachable!("asserts are drawn apart")
         }
     };
-    page.line(match (finding.verdict, &finding.reason, &finding.trace) {
+    page.line(match (finding.verdict, finding.why_unknown(), &finding.trace) {
         (Verdict::Holds, ..) if finding.property.is_none() => format!("no {subject}"),
         (Verdict::Unknown, Some(reason), _) => format!("{subject}: unknown, {reason}"),
         (Verdict::Violated, _, Some(trace)) if finding.cycle.is_none() => {

@@ -37,7 +37,8 @@ impl StateSpace<'_> {
         };
         let Some((states, last)) = found else { return Ok(None) };
         let point = self.nearest(states)?;
-        let (_, mut run) = self.diagrams.path(self.initial, point, Node::ANY, &self.forward)?;
+        let (_, mut run) =
+            self.diagrams.path(self.initial, point, self.confined_to, &self.forward)?;
         run.extend(last.map(|rule| {
             self.diagrams.chains.index.step_preferring_error(&self.diagrams.state_of(point), rule)
         }));

@@ -31,6 +31,8 @@ pub struct StateSpace<'a> {
     reached: Node,
     /// Empty until [`Self::explore`] has finished.
     pub(crate) reachable: Region,
+    /// The states found so far, while they stand for the reachable ones; otherwise any.
+    confined_to: Node,
     /// For each list of optional rules, the reachable states in which no other can fire.
     quiescent: HashMap<Vec<RuleId>, Node>,
     /// For the set of a region, its part in which rules of low priority may fire.
@@ -85,6 +87,7 @@ impl<'a> StateSpace<'a> {
             seed: initial,
             reached: Node::EMPTY,
             reachable,
+            confined_to: Node::ANY,
             quiescent: HashMap::default(),
             unpreempted: HashMap::default(),
             literals: HashMap::default(),
@@ -129,6 +132,28 @@ impl<'a> StateSpace<'a> {
         Ok(())
     }
 
+    /// Lets `ask` put goals to the states found so far, as if there were no others. A run that it
+    /// gets is real, but `None` proves nothing. Call it only when `explore` has returned false.
+    pub fn so_far(
+        &mut self,
+        ask: impl FnOnce(&mut Self) -> Result<(), Limit>,
+    ) -> Result<(), Limit> {
+        let top = self.diagrams.forest.level(self.initial);
+        let found = self.diagrams.saturation(&self.forward.normal).found_so_far(top)?;
+        let forest = &mut self.diagrams.forest;
+        let before = forest.union(self.reached, self.seed)?;
+        self.confined_to = forest.union(before, found)?;
+        self.reachable = Region::of(forest, self.confined_to);
+        // Finding a run saturates again, in the same open nodes.
+        let halted = self.diagrams.open.clone();
+        self.diagrams.abandon();
+        let asked = ask(self);
+        (self.diagrams.open, self.confined_to) = (halted, Node::ANY);
+        self.quiescent.clear();
+        self.unpreempted.clear();
+        asked
+    }
+
     /// The work done so far.
     pub fn work(&self) -> u64 {
         self.diagrams.forest.meter.spent()
@@ -154,7 +179,7 @@ impl<'a> StateSpace<'a> {
         &mut self,
         kept: impl IntoIterator<Item = Node>,
     ) -> Result<(), Limit> {
-        if !self.diagrams.forest.needs_collection() {
+        if !self.diagrams.forest.needs_collection() || self.confined_to != Node::ANY {
             return Ok(());
         }
         self.unpreempted.clear();

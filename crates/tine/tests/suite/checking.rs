@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::program::{MODELS, Ran, command, tine};
 
-fn check(model: &str, flags: &[&str]) -> Ran {
+pub fn check(model: &str, flags: &[&str]) -> Ran {
     tine(&[&["check", "-"], flags].concat(), model)
 }
 

@@ -29,6 +29,7 @@ mod fmt;
 #[cfg(unix)]
 mod joblog;
 #[cfg(target_os = "linux")]
+mod large_searches;
 mod laws;
 mod limits;
 #[cfg(unix)]

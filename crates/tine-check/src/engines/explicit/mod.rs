@@ -10,25 +10,24 @@ mod region;
 mod terminal_sets;
 
 use num_bigint::BigUint;
-use tine_explore::Search;
-use tine_lts::{Budget, Findings, Goal, Network};
+use tine_lts::Findings;
 
 pub use self::liveness::Liveness;
 pub use self::progress::check_progress_of;
-use crate::answer::{Answer, Verdict};
+use crate::answer::{Answer, EXPLICIT, Verdict};
 use crate::evidence::Run;
 
-/// For each goal, a shortest run that meets it.
-pub(crate) fn search(network: &Network, goals: &[Goal], budget: Budget) -> Vec<Answer<Run>> {
-    let Findings { runs, states, transitions, limit } =
-        Search::new(network).goals(goals).run(budget);
+/// For each goal of a search, a shortest run that meets it.
+pub(crate) fn answers(findings: Findings) -> Vec<Answer<Run>> {
+    let Findings { runs, states, transitions, horizon, limit } = findings;
     let answer = |run| {
         let verdict = match (run, &limit) {
             (Some(steps), _) => Verdict::Violated(Run { steps, shortest: true }),
             (None, Some(limit)) => Verdict::Unknown(limit.clone().into()),
             (None, None) => Verdict::Holds,
         };
-        Answer { transitions: transitions.map(BigUint::from), ..Answer::explicit(verdict, states) }
+        let transitions = transitions.map(BigUint::from);
+        Answer { transitions, horizon, ..Answer::by(EXPLICIT, verdict, states.into()) }
     };
     runs.into_iter().map(answer).collect()
 }

@@ -2,8 +2,9 @@
 
 use fastrand::Rng;
 use foldhash::HashMap;
-use tine_lts::{ComponentId, Predicate, Rows, RuleId, RuleIndex, StateId, Step, Walker, distances};
+use tine_lts::{ComponentId, RuleId, RuleIndex, StateId, Step, Walker};
 
+use super::target::{Target, distances_to};
 use crate::engines::open_goals::OpenGoals;
 
 #[derive(Clone, Copy)]
@@ -79,46 +80,10 @@ impl<'a> Bias<'a> {
     }
 
     fn aim(&mut self, open_goals: &OpenGoals, rng: &mut Rng) {
-        let index = self.index;
-        if let Some(wanted) = rng.choice(open_goals.wanted_states().collect::<Vec<_>>()) {
-            self.aim_to_make(wanted, true, rng);
+        for (component, wanted) in Target::draw(self.index, open_goals, rng).0 {
+            self.distances
+                .insert(component, distances_to(self.index.network.graph(component), wanted));
         }
-        let rules: Vec<_> = index.rules().filter(|&rule| open_goals.may_meet(rule)).collect();
-        let Some(rule) = rng.choice(rules).filter(|_| rng.u32(..4) > 0) else { return };
-        for &(part, effect) in index.parts(rule) {
-            let wanted =
-                effect.failing.filter(|_| open_goals.blames(part)).unwrap_or(effect.offered);
-            self.aim_at(part, index.relation(wanted).iter().map(|pair| pair.0));
-        }
-        if let Some(alarm) = rng.choice(open_goals.alarms_of(rule).collect::<Vec<_>>()) {
-            self.aim_to_make(&alarm.guard, true, rng);
-        }
-    }
-
-    fn aim_to_make(&mut self, predicate: &Predicate, value: bool, rng: &mut Rng) {
-        match predicate {
-            &Predicate::In(component, _) | &Predicate::Among(component, _) => {
-                let states = self.index.network.graph(component).states();
-                self.aim_at(component, states.filter(|&each| predicate.holds(&|_| each) == value));
-            }
-            Predicate::Not(inner) => self.aim_to_make(inner, !value, rng),
-            Predicate::All(terms) | Predicate::Any(terms) => {
-                if matches!(predicate, Predicate::All(_)) == value {
-                    terms.iter().for_each(|term| self.aim_to_make(term, value, rng));
-                } else if let Some(term) = rng.choice(terms) {
-                    self.aim_to_make(term, value, rng);
-                }
-            }
-        }
-    }
-
-    fn aim_at(&mut self, component: ComponentId, wanted: impl Iterator<Item = StateId>) {
-        let graph = self.index.network.graph(component);
-        let into = |state| graph.edges(state).iter().map(move |edge| (edge.target, state));
-        let edges = graph.states().flat_map(into).filter(|(target, _)| !target.is_error());
-        let sources = Rows::new(graph.state_count(), edges.collect());
-        let before = |state| sources.row(state).iter().copied();
-        self.distances.insert(component, distances(graph.state_count(), wanted, before));
     }
 
     /// The step with the best score, among those that do not fail.

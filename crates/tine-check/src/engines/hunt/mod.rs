@@ -1,105 +1,82 @@
-//! The hunt: many walks from the start, each with its own bias, that store no states.
+//! The hunt: biased walks and guided searches, each begun again and again with new choices.
 //!
 //! It can find a violation in a state space of any size, but cannot prove that there is none.
 
+mod best_first;
 mod bias;
+mod novelty;
+mod pattern;
+mod target;
 #[cfg(test)]
 mod tests;
+mod walks;
 
 use fastrand::Rng;
-use tine_lts::{Budget, Goal, Limit, Meter, RuleIndex, Step, Walker};
+use tine_lts::{Limit, Meter, RuleIndex};
 
-use self::bias::Bias;
+use self::best_first::BestFirst;
+use self::walks::Walks;
 use super::{Engine, Family, Problem, Task, Turn, growing_stride};
 use crate::engines::open_goals::OpenGoals;
 
-pub(super) const ENGINE: Engine = Engine { family: Family::Other, tasks };
+pub(super) const ENGINE: Engine = Engine { family: Family::Hunting, tasks };
+pub(crate) const NAME: &str = "hunt";
 
-const LONGEST_WALK: usize = 1 << 20;
-/// The hunt gets at least this much work, about a second's, before a goal is reported as unknown.
-const MIN_WORK: u64 = 1 << 24;
+/// Each method gets at least this much work, about a second's, before a goal is reported as unknown.
+const MIN_WORK: u64 = 1 << 23;
+/// The same for a hunt that has a machine to itself: about a minute in all.
+const MIN_WORK_ALONE: u64 = 1 << 28;
 
-fn tasks<'a>(problem: &'a Problem) -> Vec<Task<'a>> {
-    let (race, mut hunt) = (&problem.race, None);
-    vec![Task::refuting(move |work| {
-        let index = race.index()?;
-        let hunt = hunt.get_or_insert_with(|| Hunt::new(index, problem.goals, race.budget()));
-        let (walked, states) = (hunt.advance(work), hunt.states());
-        problem.exchange(&mut hunt.open_goals, "hunt", states);
-        walked?;
-        Ok(match race.has_provers() || hunt.meter.spent() < MIN_WORK {
-            true => Turn::Again { stride: 1 + growing_stride(hunt.meter.spent()) },
-            false => Turn::Done,
-        })
-    })]
-}
-
-pub(crate) struct Hunt<'a> {
+/// What a method of hunting works with.
+struct Hunt<'a> {
     index: &'a RuleIndex<'a>,
-    pub open_goals: OpenGoals<'a>,
-    pub meter: Meter<'a>,
-    walker: Walker<'a>,
-    bias: Bias<'a>,
+    open_goals: OpenGoals<'a>,
+    meter: Meter<'a>,
     rng: Rng,
-    walks: u64,
-    steps: u64,
-    run: Vec<Step>,
-    /// The length at which this walk ends.
-    length: usize,
+    /// The number of states visited, counting repeats.
+    states: u64,
 }
 
-impl<'a> Hunt<'a> {
-    pub fn new(index: &'a RuleIndex<'a>, goals: &'a [Goal], budget: Budget<'a>) -> Self {
-        Hunt {
-            index,
-            open_goals: OpenGoals::new(index, goals),
-            meter: Meter::new(budget),
-            walker: Walker::new(index),
-            bias: Bias::new(index),
-            rng: Rng::with_seed(0),
-            walks: 0,
-            steps: 0,
-            run: Vec::new(),
-            length: 0,
-        }
-    }
+trait Method<'a>: Send {
+    fn new(index: &'a RuleIndex<'a>) -> Self;
 
-    /// The number of states visited, counting repeats.
-    pub fn states(&self) -> u64 {
-        self.steps
-    }
+    /// Visits one state, or starts afresh.
+    fn step(&mut self, hunt: &mut Hunt<'a>) -> Result<(), Limit>;
 
-    /// Walks for about this much work, or until no goal is open.
-    pub fn advance(&mut self, work: u64) -> Result<(), Limit> {
-        self.meter.start_turn(work);
-        while !self.meter.turn_is_over() && !self.open_goals.is_done() {
-            self.steps += 1;
-            self.open_goals.inspect(&self.walker, || self.run.clone());
-            let may_go_on = self.run.len() < self.length;
-            match may_go_on.then(|| self.bias.pick(&self.walker, &mut self.rng)).flatten() {
-                Some(step) => {
-                    self.walker.take(&step);
-                    self.run.push(step);
-                }
-                None => self.start_walk()?,
-            }
-            let work = std::mem::take(&mut self.walker.work);
-            self.meter.charge(2 + work / 2 + self.walker.enabled().len())?;
+    /// Hunts for about this much work, or until no goal is open.
+    fn advance(&mut self, hunt: &mut Hunt<'a>, work: u64) -> Result<(), Limit> {
+        hunt.meter.start_turn(work);
+        while !hunt.meter.turn_is_over() && !hunt.open_goals.is_done() {
+            hunt.states += 1;
+            self.step(hunt)?;
         }
         Ok(())
     }
+}
 
-    fn start_walk(&mut self) -> Result<(), Limit> {
-        let network = self.index.network;
-        self.run.clear();
-        network.component_ids().zip(network.initial()).for_each(|(c, at)| self.walker.place(c, at));
-        // Each length gets the same share of the work: half as many walks go twice as far.
-        let round = self.walks / Bias::KINDS + 1;
-        let base = 64 + 8 * network.components.len();
-        self.length = (base << round.trailing_zeros().min(20)).min(LONGEST_WALK);
-        self.meter.reserve(&mut self.run, self.length)?;
-        let work = self.bias.draw(self.walks, &self.open_goals, &mut self.rng);
-        self.walks += 1;
-        self.meter.charge(work + network.components.len() / 8)
-    }
+fn tasks<'a>(problem: &'a Problem) -> Vec<Task<'a>> {
+    vec![task::<Walks>(problem), task::<BestFirst>(problem)]
+}
+
+fn task<'a, M: Method<'a> + 'a>(problem: &'a Problem) -> Task<'a> {
+    let (race, mut paused) = (&problem.race, None);
+    let min_work = if problem.hunt_seed.is_some() { MIN_WORK_ALONE } else { MIN_WORK };
+    Task::refuting(move |work| {
+        let index = race.index()?;
+        let (mut method, mut hunt) = paused.take().unwrap_or_else(|| {
+            let (open_goals, meter) =
+                (OpenGoals::new(index, problem.goals), Meter::new(race.budget()));
+            let rng = Rng::with_seed(problem.hunt_seed.unwrap_or(0));
+            (M::new(index), Hunt { index, open_goals, meter, rng, states: 0 })
+        });
+        let advanced = method.advance(&mut hunt, work);
+        problem.exchange(&mut hunt.open_goals, NAME, hunt.states);
+        advanced?;
+        let spent = hunt.meter.spent();
+        if !race.has_provers() && spent >= min_work {
+            return Ok(Turn::Done);
+        }
+        paused = Some((method, hunt));
+        Ok(Turn::Again { stride: 2 + growing_stride(spent) })
+    })
 }

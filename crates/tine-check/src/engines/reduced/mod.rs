@@ -8,14 +8,12 @@ mod stubborn;
 #[cfg(test)]
 mod tests;
 
-use tine_explore::{NumberedStates, StateStore};
-use tine_lts::{
-    Budget, Goal, Layout, Limit, Meter, Network, Part, RuleId, RuleIndex, Step, Walker,
-};
+use tine_lts::{Budget, Goal, Limit, Meter, Network, RuleId, RuleIndex, Walker};
 
 use self::stubborn::Stubborn;
 use super::{Engine, Family, Problem, Task, Turn, growing_stride};
 use crate::engines::open_goals::OpenGoals;
+use crate::engines::search_tree::SearchTree;
 
 pub(super) const ENGINE: Engine = Engine { family: Family::Reducing, tasks };
 
@@ -34,6 +32,7 @@ fn tasks<'a>(problem: &'a Problem) -> Vec<Task<'a>> {
             }
             return Ok(Turn::Done);
         }
+        race.note_coverage(reduced.coverage());
         let stride = if reduced.is_effective() { growing_stride(reduced.meter.spent()) } else { 8 };
         paused = Some(reduced);
         Ok(Turn::Again { stride })
@@ -47,9 +46,7 @@ pub(crate) struct Reduced<'a> {
     pub meter: Meter<'a>,
     walker: Walker<'a>,
     stubborn: Stubborn<'a>,
-    store: NumberedStates,
-    /// How each state was first reached.
-    parents: Vec<(u32, RuleId)>,
+    tree: SearchTree<'a>,
     /// Solves the ignoring problem. It is a union-find forest in which each partly expanded state
     /// is linked to one of its successors. No link closes a cycle, so each state can reach one that
     /// was fully expanded.
@@ -74,17 +71,14 @@ impl<'a> Reduced<'a> {
         budget: Budget<'a>,
     ) -> Result<Self, Limit> {
         assert!(Reduced::supports(index.network, goals));
-        let layout = Layout::of(index.network);
-        let (initial, mut store) = (vec![0; layout.width], NumberedStates::new(layout));
-        store.insert(&initial, budget)?;
+        let meter = Meter::new(budget);
         Ok(Reduced {
             index,
             open_goals: OpenGoals::new(index, goals),
-            meter: Meter::new(budget),
             walker: Walker::new(index),
             stubborn: Stubborn::new(index, goals),
-            store,
-            parents: vec![(0, RuleId(0))],
+            tree: SearchTree::new(index.network, &meter)?,
+            meter,
             links: vec![0],
             expanded: 0,
             enabled: 0,
@@ -93,12 +87,19 @@ impl<'a> Reduced<'a> {
     }
 
     pub fn states(&self) -> u64 {
-        self.parents.len() as u64
+        self.tree.count() as u64
     }
 
     /// Whether it has so far left out most of the steps.
     pub fn is_effective(&self) -> bool {
         2 * self.fired <= self.enabled
+    }
+
+    /// A guess at how many states of the system its own stand for. What a state leaves out, its
+    /// successors leave out again, so the saving compounds.
+    fn coverage(&self) -> u64 {
+        let saving = self.enabled as f64 / self.fired.max(1) as f64;
+        (self.states() as f64 * saving.powi(3)) as u64
     }
 
     /// Searches for about this much work. Once it returns true, goals still open are unreachable.
@@ -113,14 +114,10 @@ impl<'a> Reduced<'a> {
             return Ok(true);
         }
         let mut rules = Vec::new();
-        while (self.expanded as usize) < self.parents.len() && !self.open_goals.is_done() {
+        while (self.expanded as usize) < self.tree.count() && !self.open_goals.is_done() {
             let source = self.expanded;
-            let (states, packed) = (&self.store.states, self.store.states.packed(source as usize));
-            for component in self.index.network.component_ids() {
-                self.walker.place(component, states.layout.local(packed, component));
-            }
-            let Reduced { index, store, parents, .. } = self;
-            self.open_goals.inspect(&self.walker, || run_to(index, &store.states, parents, source));
+            self.tree.visit(source, &mut self.walker);
+            self.open_goals.inspect(&self.walker, || self.tree.run_to(source));
             self.stubborn.choose(&self.walker, &self.open_goals, &mut rules);
             self.enabled += self.walker.enabled().len() as u64;
             if !self.fire_all(&rules)? && can_ignore {
@@ -153,17 +150,15 @@ impl<'a> Reduced<'a> {
             }));
             let mut more = choices.iter().all(|(_, pairs, _)| !pairs.is_empty());
             while more {
-                let states = &self.store.states;
+                let states = self.tree.states();
                 states.packed(source as usize).clone_into(&mut successor);
                 for &(part, pairs, pick) in &choices {
                     states.layout.field(part).set(&mut successor, pairs[pick].1.0);
                 }
                 self.meter.charge(3 + successor.len() / 8)?;
-                let target = self.store.insert(&successor, self.meter.budget)?;
-                if target as usize == self.parents.len() {
-                    self.meter.reserve(&mut self.parents, 1)?;
+                let target = self.tree.insert(&successor, source, rule, &self.meter)?;
+                if target as usize == self.links.len() {
                     self.meter.reserve(&mut self.links, 1)?;
-                    self.parents.push((source, rule));
                     self.links.push(target);
                 }
                 if !is_safe {
@@ -188,22 +183,4 @@ impl<'a> Reduced<'a> {
         }
         state
     }
-}
-
-fn run_to(
-    index: &RuleIndex,
-    store: &StateStore,
-    parents: &[(u32, RuleId)],
-    mut at: u32,
-) -> Vec<Step> {
-    let mut run = Vec::new();
-    while at != 0 {
-        let (parent, rule) = parents[at as usize];
-        let local = |part: &Part| store.local(at as usize, part.component);
-        let targets = index.network.rule(rule).parts.iter().map(local);
-        run.push(Step { rule, targets: targets.collect() });
-        at = parent;
-    }
-    run.reverse();
-    run
 }

@@ -45,7 +45,8 @@ fn agrees_with_the_plain_search() {
                 Goal::Error(_) => 1,
                 Goal::State(_) | Goal::Alarms(_) | Goal::AlarmsOrQuiescence(..) => 2,
             };
-            reduced_proofs[kind] += usize::from(!met && 1 < states && states < expected.states);
+            reduced_proofs[kind] +=
+                usize::from(!met && 1 < states && u128::from(states) < expected.states);
         }
     }
     assert!(reduced_proofs.iter().all(|&proofs| proofs > 200), "{reduced_proofs:?}");

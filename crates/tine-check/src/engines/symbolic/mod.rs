@@ -20,16 +20,28 @@ use super::{Engine, Family, Problem, Race, Task, Turn};
 pub(crate) const NAME: &str = "symbolic";
 pub(super) const ENGINE: Engine = Engine { family: Family::Symbolic, tasks: reachability };
 
+/// An unfinished saturation is first asked about the goals after this much work.
+const FIRST_LOOK: u64 = 1 << 20;
+
 fn reachability<'a>(problem: &'a Problem) -> Vec<Task<'a>> {
-    tasks(&problem.race, |space| {
+    let open = || problem.goals.iter().enumerate().filter(|&(number, _)| problem.is_open(number));
+    let ask = move |space: &mut StateSpace| {
         let states = space.states()?;
-        for (number, goal) in problem.goals.iter().enumerate() {
-            if problem.is_open(number) {
-                problem.report(number, space.run_to(goal)?, NAME, states.clone());
-            }
+        for (number, goal) in open() {
+            problem.report(number, space.run_to(goal)?, NAME, states.clone());
         }
         problem.race.finish();
         Ok(())
+    };
+    tasks_that_look(&problem.race, ask, move |space| {
+        space.so_far(|space| {
+            for (number, goal) in open() {
+                if let Some(run) = space.run_to(goal)? {
+                    problem.report(number, Some(run), NAME, space.states()?);
+                }
+            }
+            Ok(())
+        })
     })
 }
 
@@ -39,8 +51,17 @@ pub(crate) fn tasks<'a>(
     race: &'a Race,
     ask: impl Fn(&mut StateSpace) -> Result<(), Limit> + Copy + Send + 'a,
 ) -> Vec<Task<'a>> {
+    tasks_that_look(race, ask, |_| Ok(()))
+}
+
+/// The same, but each calls `look` now and then while its set is unfinished.
+fn tasks_that_look<'a>(
+    race: &'a Race,
+    ask: impl Fn(&mut StateSpace) -> Result<(), Limit> + Copy + Send + 'a,
+    look: impl Fn(&mut StateSpace) -> Result<(), Limit> + Copy + Send + 'a,
+) -> Vec<Task<'a>> {
     let task = |rank: usize| {
-        let (mut paused, mut turns) = (None, 0u64);
+        let (mut paused, mut turns, mut next_look) = (None, 0u64, FIRST_LOOK);
         let advance = move |work| {
             if race.is_explored.load(Relaxed) {
                 paused = None;
@@ -64,6 +85,13 @@ pub(crate) fn tasks<'a>(
                     ask(&mut space).inspect_err(|_| race.is_explored.store(false, Relaxed))?;
                 }
                 return Ok(Turn::Done);
+            }
+            if let before = space.work()
+                && before >= next_look
+            {
+                look(&mut space)?;
+                // Looking must stay a small part of the work.
+                next_look = 2 * before + 8 * (space.work() - before);
             }
             paused = Some(space);
             Ok(Turn::Again { stride: 1 + rank as u64 })

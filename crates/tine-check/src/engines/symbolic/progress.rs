@@ -50,7 +50,7 @@ pub(crate) fn check_progress(
             None => Verdict::Holds,
         };
         let states = states.clone();
-        Ok(Answer { verdict, engine: super::NAME, states, transitions: None })
+        Ok(Answer::by(super::NAME, verdict, states))
     };
     properties.iter().map(judge).collect()
 }

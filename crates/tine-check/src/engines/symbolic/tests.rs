@@ -43,7 +43,7 @@ fn agrees_with_the_plain_search() {
         let size = (expected.states.into(), expected.transitions.unwrap().into());
         assert_eq!(space.size().unwrap(), size, "seed {seed}");
         merged_ends +=
-            usize::from(plain::Space::of(&network).states.len() as u64 > expected.states);
+            usize::from(plain::Space::of(&network).states.len() as u128 > expected.states);
         for (goal, expected) in goals.iter().zip(expected.runs) {
             let run = space.run_to(goal).unwrap();
             assert_eq!(run.is_some(), expected.is_some(), "seed {seed}, {goal:?}");
@@ -52,6 +52,44 @@ fn agrees_with_the_plain_search() {
         }
     }
     assert!(runs > 5000 && merged_ends > 5, "{runs} runs, {merged_ends} with merged ENDs");
+}
+
+#[test]
+fn an_unfinished_saturation_gives_real_runs_and_goes_on_unharmed() {
+    let mut early = 0;
+    for seed in 0..3000 {
+        let rng = &mut Rng::with_seed(seed);
+        let network = families::random(rng, seed % 3 == 0);
+        let (goals, index) = (generate::goals(rng, &network), indexed(&network));
+        let mut order: Vec<_> = network.component_ids().collect();
+        rng.shuffle(&mut order);
+        let mut space = StateSpace::new(&index, order, Budget::UNLIMITED).unwrap();
+        if rng.bool() {
+            space.collect_eagerly();
+        }
+        let mut work = rng.u64(1..20);
+        while !space.explore(work).unwrap() {
+            let ask = |space: &mut StateSpace| {
+                for goal in &goals {
+                    let run = space.run_to(goal)?;
+                    early += usize::from(run.as_ref().is_some_and(|run| !run.is_empty()));
+                    assert!(
+                        run.is_none_or(|run| goal.is_met_by_run(&network, &run)),
+                        "seed {seed}"
+                    );
+                }
+                Ok(())
+            };
+            space.so_far(ask).unwrap();
+            work += 1 + work / 4;
+        }
+        let expected = plain::search(&network, &goals);
+        assert_eq!(space.states().unwrap(), expected.states.into(), "seed {seed}");
+        for (goal, expected) in goals.iter().zip(expected.runs) {
+            assert_eq!(space.run_to(goal).unwrap().is_some(), expected.is_some(), "seed {seed}");
+        }
+    }
+    assert!(early > 1000, "{early}");
 }
 
 #[test]

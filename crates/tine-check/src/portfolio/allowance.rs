@@ -1,0 +1,62 @@
+//! How much work the tasks may do beside the breadth-first search.
+//!
+//! They get a short start, in which most of their wins come. After that they are starved while the
+//! search looks as if it will finish first, and have all that they can use while it does not.
+
+use tine_lts::Pace;
+
+/// About a tenth of a second.
+const START: u64 = 1 << 20;
+/// Starved tasks get one unit of work for this many of the search's.
+const STARVED: u64 = 12;
+/// With no thread of their own, tasks that may win get this many units for one of the search's.
+const FAVOURED: u64 = 2;
+/// While each level is this many times as wide as the last, the search is far from its end.
+const EXPLODING: f64 = 1.9;
+
+pub(super) struct Allowance {
+    /// The tasks may go on until they have done this much in all.
+    pub total: u64,
+    /// The search's work when it last reported.
+    searched: u64,
+}
+
+impl Allowance {
+    pub const FIRST: Allowance = Allowance { total: START, searched: 0 };
+    pub const UNLIMITED: Allowance = Allowance { total: u64::MAX, searched: 0 };
+
+    /// The tasks have done `spent` work, and one of them has covered `covered` states.
+    pub fn update(&mut self, pace: Pace, spent: u64, covered: u64, has_own_thread: bool) {
+        let earned = pace.work.saturating_sub(std::mem::replace(&mut self.searched, pace.work));
+        let may_win = pace.growth >= EXPLODING || u128::from(covered) > pace.states;
+        let so_far = if self.total == u64::MAX { spent.max(START) } else { self.total };
+        self.total = match (may_win, has_own_thread) {
+            (true, true) => u64::MAX,
+            (true, false) => so_far + earned * FAVOURED,
+            (false, _) => so_far + earned.div_ceil(STARVED),
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tasks_are_starved_only_while_the_search_is_ahead_and_not_exploding() {
+        let after = |growth, covered| {
+            let mut allowance = Allowance::FIRST;
+            allowance.update(Pace { work: 1200, states: 500, growth }, 0, covered, true);
+            allowance.total
+        };
+        assert_eq!(after(1.2, 100), START + 100);
+        assert_eq!((after(3.0, 100), after(1.2, 501)), (u64::MAX, u64::MAX));
+    }
+
+    #[test]
+    fn tasks_that_fall_behind_keep_no_credit() {
+        let mut allowance = Allowance::UNLIMITED;
+        allowance.update(Pace { work: 0, states: 500, growth: 1.0 }, 5 * START, 0, true);
+        assert_eq!(allowance.total, 5 * START);
+    }
+}

@@ -1,0 +1,75 @@
+//! Sets of events as bit masks.
+
+use super::Origin;
+use crate::buffer::Buffer;
+
+/// Evaluates `$body` with `$constant` set to `$words`, which must be one of [`MASK_WORDS`].
+macro_rules! for_mask_words {
+    ($words:expr, |$constant:ident| $body:expr) => {
+        for_mask_words!(@ $words, $constant, $body, 1 2 3 4 5 6 8 16)
+    };
+    (@ $words:expr, $constant:ident, $body:expr, $($size:literal)*) => {
+        match $words {
+            $($size => { const $constant: usize = $size; $body })*
+            _ => unreachable!("masks have one of the listed sizes"),
+        }
+    };
+}
+pub(super) use for_mask_words;
+
+/// The sizes of mask for which the hot loops are compiled.
+const MASK_WORDS: [usize; 8] = [1, 2, 3, 4, 5, 6, 8, 16];
+pub(super) const MAX_BITS: usize = 64 * MASK_WORDS[MASK_WORDS.len() - 1];
+/// Beyond this many table entries, the masks cost more than they save.
+pub(super) const MAX_ENTRIES: usize = 1 << 22;
+
+/// The smallest mask with this many bits.
+pub(super) fn mask_words(bits: usize) -> Option<usize> {
+    MASK_WORDS.into_iter().find(|words| words * 64 >= bits)
+}
+
+pub(super) fn set_bit(mask: &mut [u64], bit: usize) {
+    mask[bit / 64] |= 1 << (bit % 64);
+}
+
+/// The positions of a word's bits.
+pub(super) fn ones(word: u64) -> impl Iterator<Item = usize> {
+    let words = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
+    words.take_while(|&word| word != 0).map(|word| word.trailing_zeros() as usize)
+}
+
+#[inline(always)]
+pub(super) fn and<const WORDS: usize>(mut a: [u64; WORDS], b: &[u64; WORDS]) -> [u64; WORDS] {
+    for word in 0..WORDS {
+        a[word] &= b[word];
+    }
+    a
+}
+
+#[inline(always)]
+pub(super) fn any<const WORDS: usize>(mask: [u64; WORDS]) -> bool {
+    mask.iter().fold(0, |bits, word| bits | word) != 0
+}
+
+/// Lists an origin for each bit of each word. A word comes with the origin of its lowest bit.
+#[inline(always)]
+pub(super) fn list_origins(words: &[(u64, Origin)], into: &mut Buffer<Origin>) {
+    /// This many are written before testing whether there are more.
+    const BURST: usize = 4;
+    let total = words.iter().map(|(bits, _)| bits.count_ones() as usize).sum();
+    into.clear();
+    let origins = into.spare(total + BURST);
+    let mut listed = 0;
+    for &(mut bits, Origin { parent, event: base }) in words {
+        let mut at = listed;
+        listed += bits.count_ones() as usize;
+        while at < listed {
+            for origin in &mut origins[at..at + BURST] {
+                *origin = Origin { parent, event: base + bits.trailing_zeros() };
+                bits &= bits.wrapping_sub(1);
+            }
+            at += BURST;
+        }
+    }
+    into.keep(total);
+}
