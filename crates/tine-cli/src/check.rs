@@ -9,6 +9,7 @@ use tine_logic::Fairness;
 use tine_report::PropertyKind;
 
 use crate::Exit;
+use crate::checking::marking::MarkingArgs;
 use crate::checking::remote::{DEFAULT_JOB, LEASE};
 use crate::checking::{Batch, Format};
 use crate::engine::EngineArg;
@@ -26,7 +27,8 @@ Examples:
   tine check table.lts -D N=5 --target DINERS --only deadlock
   tine check table.lts -D N=2..8
   tine check table.lts -D N=2,3,10
-  tine check submissions/ --timeout 10s --format junit
+  tine check models/ --timeout 10s --format junit
+  tine check submissions/ --with rubric.lts --format csv
   tine check table.lts --fairness all --optional 'phil[1..3].sitdown'")]
 pub(crate) struct Args {
     /// FSP models, or folders of them; `-` is standard input
@@ -79,6 +81,8 @@ pub(crate) struct Args {
     no_reduce: bool,
     #[command(flatten)]
     limits: LimitArgs,
+    #[command(flatten)]
+    marking: MarkingArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -169,7 +173,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         limits: args.limits.limits(),
         format: args.format,
         deny_warnings: args.deny_warnings,
+        is_marking: args.marking.is_asked(),
         farm: space.map(|space| (space, args.job.as_deref().unwrap_or(DEFAULT_JOB))),
     };
+    if args.marking.is_asked() {
+        return batch.mark(&args.marking);
+    }
     if args.watch { batch.watch() } else { batch.run() }
 }

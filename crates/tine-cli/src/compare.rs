@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
 use tine_draw::fold::fold;
-use tine_lts::{Budget, Label, Limit};
-use tine_minimise::{Bisimulation, Comparison, Difference, Observation, Side};
-use tine_report::{Answers, Colour, Diagnostic, Note, Page, Tone, Verdict, listed};
+use tine_lts::{Budget, Limit};
+use tine_report::{
+    Ability, Colour, Comparison, Diagnostic, Note, Page, Report, Tone, Verdict, listed, render,
+};
 
-use crate::input::{Defines, Loaded, Rejected};
+use crate::input::{Defines, Loaded, Rejected, name_of};
 use crate::limits::{LimitArgs, interruption, showing_progress};
 use crate::output::Format;
 use crate::{Exit, output};
@@ -40,8 +40,7 @@ pub(crate) struct Args {
     limits: LimitArgs,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, clap::ValueEnum)]
 enum Relation {
     /// Weak bisimulation, which is LTSA's observational equivalence
     Weak,
@@ -56,160 +55,82 @@ enum Relation {
 }
 
 impl Relation {
-    fn meaning(self) -> tine_minimise::Relation {
+    fn meaning(self) -> tine_report::Relation {
         match self {
-            Relation::Weak => tine_minimise::Relation::Bisimilar(Bisimulation::Weak),
-            Relation::Branching => tine_minimise::Relation::Bisimilar(Bisimulation::Branching),
-            Relation::Strong => tine_minimise::Relation::Bisimilar(Bisimulation::Strong),
-            Relation::Traces => tine_minimise::Relation::SameTraces,
-            Relation::Inclusion => tine_minimise::Relation::TracesIncluded,
+            Relation::Weak => tine_report::Relation::Weak,
+            Relation::Branching => tine_report::Relation::Branching,
+            Relation::Strong => tine_report::Relation::Strong,
+            Relation::Traces => tine_report::Relation::Traces,
+            Relation::Inclusion => tine_report::Relation::Inclusion,
         }
     }
-
-    fn claim(self, a: &str, b: &str, holds: bool) -> String {
-        let not = if holds { "" } else { "not " };
-        match self {
-            Relation::Weak => format!("{a} and {b} are {not}weakly bisimilar"),
-            Relation::Branching => format!("{a} and {b} are {not}branching bisimilar"),
-            Relation::Strong => format!("{a} and {b} are {not}strongly bisimilar"),
-            Relation::Traces => format!("{a} and {b} are {not}trace equivalent"),
-            Relation::Inclusion => format!("{not}every trace of {a} is a trace of {b}"),
-        }
-    }
-}
-
-struct Answer {
-    comparison: Comparison,
-    /// For each side, the labels that only its alphabet has.
-    alone: [Vec<String>; 2],
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let limits = args.limits.limits().cancel_on(interruption()?);
     let title = format!("{} and {}", args.first, args.second);
     let answer = showing_progress(&limits, &title, || decide(&args, limits.start().budget()));
-    let exit = match &answer {
-        Ok(Answer { comparison: Comparison::Related, .. }) => Exit::Success,
-        Ok(_) => Exit::Failure,
-        Err(error) if error.is::<Limit>() => Exit::Unknown,
+    let exit = match answer.as_ref().map(|(comparison, _)| comparison.verdict) {
+        Ok(Verdict::Holds) => Exit::Success,
+        Ok(Verdict::Violated) => Exit::Failure,
+        Ok(Verdict::Unknown) => Exit::Unknown,
         Err(_) => Exit::BadInput,
     };
     match args.format {
-        Format::Text => output::print(&text(&args, &answer?))?,
-        Format::Json => output::print_data(&json(&args, answer))?,
+        Format::Text => print(answer?)?,
+        Format::Json => output::print_data(&report(answer).to_json())?,
     }
     Ok(exit)
 }
 
-fn decide(args: &Args, budget: Budget) -> anyhow::Result<Answer> {
-    let loaded = Loaded::open(&args.file, &args.defines, budget)?;
-    let first = loaded.target(Some(&args.first), budget)?;
-    let second = loaded.target(Some(&args.second), budget)?;
-    let first = tine_explore::to_lts(&*first.finished(budget)?, budget)?;
-    let second = tine_explore::to_lts(&*second.finished(budget)?, budget)?;
-    let alone = [(&first, &second), (&second, &first)].map(|(own, other)| {
-        let labels =
-            own.alphabet.iter().filter(|label| other.alphabet.binary_search(label).is_err());
-        fold(labels.map(|label| &**label))
-    });
-    let comparison = tine_minimise::compare(&first, &second, args.relation.meaning(), budget)?;
-    Ok(Answer { comparison, alone })
-}
-
-/// The target that can do what the other cannot, and then the other.
-fn sides(args: &Args, side: Side) -> [&str; 2] {
-    match side {
-        Side::First => [&args.first, &args.second],
-        Side::Second => [&args.second, &args.first],
+/// The verdict, and a note on the labels that only one side's alphabet has.
+fn decide(args: &Args, budget: Budget) -> anyhow::Result<(Comparison, Vec<Note>)> {
+    let build = || {
+        let loaded = Loaded::open(&args.file, &args.defines, budget)?;
+        let first = loaded.target(Some(&args.first), budget)?;
+        let second = loaded.target(Some(&args.second), budget)?;
+        let first = tine_explore::to_lts(&*first.finished(budget)?, budget)?;
+        anyhow::Ok([first, tine_explore::to_lts(&*second.finished(budget)?, budget)?])
+    };
+    let built = match build() {
+        Ok(both) => Ok(both),
+        Err(error) => Err(error.downcast::<Limit>()?),
+    };
+    let (file, names) = (name_of(&args.file), [&*args.first, &args.second]);
+    let both = built.as_ref().map(|both| both.each_ref()).map_err(Limit::clone);
+    let mut notes = Vec::new();
+    if let Ok([first, second]) = both {
+        for (name, own, other) in [(names[0], first, second), (names[1], second, first)] {
+            let alone = own.alphabet.iter().filter(|it| other.alphabet.binary_search(it).is_err());
+            let alone = fold(alone.map(|label| &**label));
+            let message = format!("only {name}'s alphabet has {}", listed(&alone, 8));
+            notes.extend((!alone.is_empty()).then(|| Note::new(&file, None, message)));
+        }
     }
+    Ok((tine_core::compare(&file, names, both, args.relation.meaning(), budget), notes))
 }
 
-fn text(args: &Args, answer: &Answer) -> String {
+fn print((mut comparison, notes): (Comparison, Vec<Note>)) -> std::io::Result<()> {
+    if let Some(reason) = &comparison.reason {
+        output::status(&format!("unknown: {reason}"));
+        return Ok(());
+    }
+    if let Some(offer) = comparison.difference.as_mut().filter(|it| it.can == Ability::Offer) {
+        offer.actions = fold(offer.actions.iter().map(String::as_str));
+    }
     let mut page = Page::new(Colour::On);
-    let holds = answer.comparison == Comparison::Related;
-    if holds { page.put(Tone::Good, "ok    ") } else { page.put(Tone::Bad, "FAIL  ") }
-        .line(args.relation.claim(&args.first, &args.second, holds));
-    match &answer.comparison {
-        Comparison::Related => {}
-        Comparison::Unrelated(None) => {
-            page.line("      They differ in when they make their choices; no one trace was found to show it.");
-        }
-        Comparison::Unrelated(Some(Difference { side, trace, then })) => {
-            let digits = trace.len().to_string().len();
-            for (number, label) in (1..).zip(trace) {
-                page.put(Tone::Faint, format!("      {number:digits$}  ")).line(label);
-            }
-            let observation = match then {
-                Observation::Action(label) => format!("do {label}"),
-                Observation::Error => "go into ERROR".to_owned(),
-                Observation::End => "end".to_owned(),
-                Observation::Offer(labels) if labels.is_empty() => "be stuck".to_owned(),
-                Observation::Offer(labels) => {
-                    format!("come to offer just {}", listed(&fold(labels.iter().map(|l| &**l)), 12))
-                }
-            };
-            let when = if trace.is_empty() { "At the start" } else { "After that" };
-            let [able, unable] = sides(args, *side);
-            page.line(format!("      {when} {able} can {observation}, and {unable} cannot."));
-        }
-    }
-    for note in notes(args, answer) {
-        page.put(Tone::Strong, "note: ").line(note);
-    }
-    page.finish()
+    render::draw_comparison(&mut page, "", &comparison);
+    notes.iter().for_each(|note| page.put(Tone::Strong, "note: ").line(&note.message));
+    output::print(&page.finish())
 }
 
-fn notes(args: &Args, answer: &Answer) -> Vec<String> {
-    let sides = [&args.first, &args.second].into_iter().zip(&answer.alone);
-    let with_own_labels = sides.filter(|(_, labels)| !labels.is_empty());
-    with_own_labels
-        .map(|(name, labels)| format!("only {name}'s alphabet has {}", listed(labels, 8)))
-        .collect()
-}
-
-fn json(args: &Args, answer: anyhow::Result<Answer>) -> String {
-    let names = |labels: &[Label]| Vec::from_iter(labels.iter().map(ToString::to_string));
-    let difference = |Difference { side, trace, then }: Difference| {
-        let (can, actions) = match then {
-            Observation::Action(label) => ("do", vec![label]),
-            Observation::Error => ("error", Vec::new()),
-            Observation::End => ("end", Vec::new()),
-            Observation::Offer(labels) => ("offer", labels),
-        };
-        let (only, trace, actions) = (sides(args, side)[0], names(&trace), names(&actions));
-        serde_json::json!({ "trace": trace, "only": only, "can": can, "actions": actions })
+fn report(answer: anyhow::Result<(Comparison, Vec<Note>)>) -> Report {
+    let diagnostics = match answer.map_err(anyhow::Error::downcast) {
+        Ok((comparison, notes)) => {
+            return Report { comparisons: vec![comparison], notes, ..Report::default() };
+        }
+        Err(Ok(Rejected(faults))) => faults,
+        Err(Err(error)) => vec![Diagnostic::usage(None, error.to_string())],
     };
-    let (mut reason, mut found) = (None, None);
-    let file = if args.file == *"-" { "<stdin>".into() } else { args.file.display().to_string() };
-    let notes = answer.iter().flat_map(|answer| notes(args, answer));
-    let notes: Vec<_> = notes.map(|message| Note::new(&file, None, message)).collect();
-    let verdict = match answer.map(|answer| answer.comparison) {
-        Ok(Comparison::Related) => Verdict::Holds,
-        Ok(Comparison::Unrelated(why)) => {
-            found = why.map(difference);
-            Verdict::Violated
-        }
-        Err(error) if error.is::<Limit>() => {
-            reason = Some(error.to_string());
-            Verdict::Unknown
-        }
-        Err(error) => {
-            let diagnostics = match error.downcast() {
-                Ok(Rejected(faults)) => faults,
-                Err(error) => vec![Diagnostic::usage(None, error.to_string())],
-            };
-            return tine_report::to_json(&diagnostics, Answers::<()>::Results(&[]), &[]);
-        }
-    };
-    let result = serde_json::json!({
-        "file": file,
-        "target": args.first,
-        "other_target": args.second,
-        "kind": "compare",
-        "relation": args.relation,
-        "verdict": verdict,
-        "reason": reason,
-        "difference": found,
-    });
-    tine_report::to_json(&[], Answers::Results(&[result]), &notes)
+    Report { diagnostics, ..Report::default() }
 }

@@ -1,15 +1,15 @@
 //! `tine conform`: checks that a recorded run is a run of the model.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use tine_core::{ActionChoice, Conform, Conformance};
 use tine_host::Limits;
 use tine_report::{Colour, Diagnostic, Verdict};
 
-use crate::input::{Defines, Rejected};
+use crate::input::{Defines, Rejected, name_of};
 use crate::limits::{BoundArgs, interruption};
-use crate::output::Format;
-use crate::{Exit, output, trace_source};
+use crate::{Exit, junit, output, trace_source};
 
 /// Hold a recorded run to a model
 #[derive(clap::Args)]
@@ -59,7 +59,15 @@ pub(crate) struct Args {
     limits: BoundArgs,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Junit,
+}
+
 pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
+    let started = Instant::now();
     let limits = args.limits.limits().cancel_on(interruption()?);
     let conformance =
         judge(&args, &limits).unwrap_or_else(|Rejected(errors)| Conformance::failed(errors));
@@ -69,6 +77,10 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
             output::print(&conformance.text(Colour::On))?;
         }
         Format::Json => output::print_data(&conformance.to_json())?,
+        Format::Junit => junit::write(
+            std::io::stdout().lock(),
+            &[suite(&args, &conformance, started.elapsed())],
+        )?,
     }
     Ok(match conformance.verdict() {
         _ if conformance.has_errors() => Exit::BadInput,
@@ -76,6 +88,24 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         Verdict::Violated => Exit::Failure,
         Verdict::Unknown => Exit::Unknown,
     })
+}
+
+fn suite<'a>(args: &Args, conformance: &'a Conformance, time: Duration) -> junit::Suite<'a> {
+    let explain = || {
+        let text = conformance.text(Colour::Off);
+        // The line under the heading has the sign, and then the verdict in words.
+        let headline = text.lines().nth(1).and_then(|line| line.trim_start().split_once(' '));
+        (headline.map_or("", |(_sign, words)| words.trim_start()).to_owned(), text.clone())
+    };
+    let name = format!("conform {}", name_of(&args.trace));
+    let case = |target| junit::Case::new(target, name, conformance.verdict(), explain);
+    junit::Suite {
+        title: name_of(&args.file),
+        time: Some(time),
+        diagnostics: &conformance.diagnostics,
+        notes: conformance.notes().collect(),
+        cases: conformance.target().map(case).into_iter().collect(),
+    }
 }
 
 fn judge(args: &Args, limits: &Limits) -> Result<Conformance, Rejected> {
@@ -94,11 +124,7 @@ fn judge(args: &Args, limits: &Limits) -> Result<Conformance, Rejected> {
         asserts: (args.no_asserts || !args.asserts.is_empty()).then(|| args.asserts.clone()),
         accepts_prefix: args.prefix,
         max_states: args.max_states,
-        trace_name: if args.trace == *"-" {
-            "<stdin>".into()
-        } else {
-            args.trace.display().to_string()
-        },
+        trace_name: name_of(&args.trace),
     };
     let model = args.defines.open(&args.file)?;
     let mut trace = trace_source::open(&args.trace, limits)

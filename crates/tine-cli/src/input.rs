@@ -22,6 +22,11 @@ pub(crate) fn lines<'a>(from: impl BufRead + 'a) -> impl Iterator<Item = io::Res
     std::iter::once_with(open).flatten_ok().map(Result::flatten)
 }
 
+/// What reports call a file.
+pub(crate) fn name_of(path: &Path) -> String {
+    if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
 #[derive(clap::Args, Clone)]
 pub(crate) struct Defines {
     /// Override a const, a set, or the target's parameter

@@ -17,6 +17,7 @@ mod fmt;
 mod graph_file;
 mod input;
 mod interrupt;
+mod junit;
 mod limits;
 mod lock;
 mod lsp;
@@ -37,6 +38,7 @@ mod ui;
 mod worker;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{ColorChoice, Parser, Subcommand};
@@ -87,6 +89,11 @@ enum Command {
     Lock(lock::Args),
     Demo(demo::Args),
     Completions(completions::Args),
+    #[command(hide = true)]
+    MarkSubmission {
+        file: PathBuf,
+        private: Vec<PathBuf>,
+    },
     #[cfg(unix)]
     #[command(hide = true)]
     Watchdog,
@@ -116,6 +123,7 @@ pub fn main(examples: &'static [Example]) -> ExitCode {
         Command::Lock(args) => lock::run(args),
         Command::Demo(args) => demo::run(args),
         Command::Completions(args) => completions::run(args),
+        Command::MarkSubmission { file, private } => checking::marking::serve(file, private),
         #[cfg(unix)]
         Command::Watchdog => process::watchdog::run(),
     };

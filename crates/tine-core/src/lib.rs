@@ -4,6 +4,7 @@
 //! memory come in with the [`Budget`](tine_lts::Budget), and imports with the [`Model`].
 
 mod check;
+mod compare;
 mod conform;
 mod explain;
 mod lints;
@@ -18,7 +19,8 @@ mod subject;
 mod tasks;
 pub mod text;
 
-pub use check::check;
+pub use check::{Marking, check};
+pub use compare::compare;
 pub use conform::{ActionChoice, Conform, Conformance, recording};
 pub use explain::{Explainer, changes, definition};
 pub use model::Model;

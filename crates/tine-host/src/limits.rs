@@ -15,8 +15,8 @@ const LARGE_ALLOCATION: usize = 1 << 20;
 /// What the work on one model may use. Work that meets a limit ends as unknown.
 #[derive(Clone, Debug, Default)]
 pub struct Limits {
-    threads: Option<usize>,
-    memory: Option<u64>,
+    pub threads: Option<usize>,
+    pub memory: Option<u64>,
     pub time: Option<Duration>,
     cancelled: Arc<AtomicBool>,
     /// The number of states reached so far, for a display of progress.

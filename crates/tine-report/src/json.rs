@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
+use crate::comparison::Comparison;
 use crate::diagnostic::{Diagnostic, Facts};
+use crate::finding::Finding;
 use crate::report::{Note, Report};
 
 const SCHEMA: u32 = 1;
@@ -38,6 +40,14 @@ pub fn to_json<T: Serialize>(
 
 impl Report {
     pub fn to_json(&self) -> String {
-        to_json(&self.diagnostics, Answers::Results(&self.results), &self.notes)
+        #[derive(Serialize)]
+        #[serde(untagged)]
+        enum Each<'a> {
+            Finding(&'a Finding),
+            Comparison(&'a Comparison),
+        }
+        let findings = self.results.iter().map(Each::Finding);
+        let all: Vec<_> = findings.chain(self.comparisons.iter().map(Each::Comparison)).collect();
+        to_json(&self.diagnostics, Answers::Results(&all), &self.notes)
     }
 }

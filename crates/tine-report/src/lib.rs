@@ -1,6 +1,7 @@
 //! Internal to tine: what a check found, in the user's words, and its forms as text and as JSON.
 //! The command line, the editor and the page all show this one [`Report`].
 
+mod comparison;
 mod diagnostic;
 mod evidence;
 mod finding;
@@ -11,6 +12,7 @@ pub mod render;
 mod report;
 mod source;
 
+pub use comparison::{Ability, Comparison, Difference, Relation};
 pub use diagnostic::{Diagnostic, Severity};
 pub use evidence::{
     AssertEvidence, Blocked, Change, Coin, Detour, Ending, Evidence, FluentColumn, Focus,

@@ -6,6 +6,7 @@ use std::fmt;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::comparison::Comparison;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::finding::{Finding, Verdict};
 
@@ -14,6 +15,9 @@ use crate::finding::{Finding, Verdict};
 pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     pub results: Vec<Finding>,
+    /// With a reference solution. In the JSON they are results too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub comparisons: Vec<Comparison>,
     pub notes: Vec<Note>,
     /// Each target's number of states, where that was asked for.
     pub sizes: BTreeMap<String, String>,
@@ -44,13 +48,20 @@ impl Report {
         self.diagnostics.iter().any(|diagnostic| diagnostic.severity() == Severity::Error)
     }
 
+    pub fn has_results(&self) -> bool {
+        !self.results.is_empty() || !self.comparisons.is_empty()
+    }
+
     /// Violated if any result is; otherwise unknown if any result is, if there is none, or if the
     /// model has errors.
     pub fn verdict(&self) -> Verdict {
-        let has = |verdict| self.results.iter().any(|result| result.outcome() == verdict);
+        let has = |verdict| {
+            self.results.iter().any(|result| result.outcome() == verdict)
+                || self.comparisons.iter().any(|each| each.verdict == verdict)
+        };
         if has(Verdict::Violated) {
             Verdict::Violated
-        } else if has(Verdict::Unknown) || self.results.is_empty() || self.has_errors() {
+        } else if has(Verdict::Unknown) || !self.has_results() || self.has_errors() {
             Verdict::Unknown
         } else {
             Verdict::Holds
@@ -59,7 +70,7 @@ impl Report {
 
     /// Reports a usage error if the check has no result and no other error.
     pub fn require_a_result(&mut self, file: &str) {
-        if self.results.is_empty() && !self.has_errors() {
+        if !self.has_results() && !self.has_errors() {
             let message = "nothing was checked: no property of the kinds asked for applies";
             self.diagnose([Diagnostic::usage(Some(file), message)]);
         }
@@ -97,6 +108,7 @@ impl Report {
     pub fn append(&mut self, mut other: Report) {
         self.diagnostics.append(&mut other.diagnostics);
         self.results.append(&mut other.results);
+        self.comparisons.append(&mut other.comparisons);
         self.notes.append(&mut other.notes);
         self.sizes.append(&mut other.sizes);
     }

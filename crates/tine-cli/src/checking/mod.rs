@@ -1,8 +1,10 @@
 //! What `tine check` does around the check itself: many models, many sizes, many machines, and
 //! the formats of the answer.
 
+mod csv;
 mod hint;
 mod junit;
+pub(super) mod marking;
 pub(super) mod remote;
 pub(super) mod subjects;
 mod watch;
@@ -10,6 +12,7 @@ mod watch;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use tine_core::Request;
@@ -23,11 +26,15 @@ use crate::limits::{interruption, showing_progress};
 use crate::{Exit, output};
 use subjects::Size;
 
+/// What a table or a suite calls the comparison with a reference solution.
+const COMPARISON: &str = "reference";
+
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Format {
     Text,
     Json,
     Junit,
+    Csv,
 }
 
 pub(super) struct Batch<'a> {
@@ -37,6 +44,8 @@ pub(super) struct Batch<'a> {
     pub limits: Limits,
     pub format: Format,
     pub deny_warnings: bool,
+    /// The questions come from a rubric or a reference, and not from the files.
+    pub is_marking: bool,
     /// The space and the job whose workers do the checks.
     pub farm: Option<(Space, &'a str)>,
 }
@@ -46,6 +55,8 @@ struct Checked {
     file: String,
     size: Size,
     report: Report,
+    /// Unknown if other machines did the work.
+    time: Option<Duration>,
 }
 
 impl Checked {
@@ -109,6 +120,7 @@ impl Batch<'_> {
                             limits.start().budget(),
                         )
                     };
+                    let started = Instant::now();
                     let report = from_workers
                         .next()
                         .unwrap_or_else(|| showing_progress(&limits, model.name(), run));
@@ -116,6 +128,7 @@ impl Batch<'_> {
                         file: model.name().to_owned(),
                         size: size.clone(),
                         report,
+                        time: self.farm.is_none().then(|| started.elapsed()),
                     })
                 })),
             }
@@ -131,7 +144,11 @@ impl Batch<'_> {
     }
 
     fn refuse(&self, message: String) -> anyhow::Result<Exit> {
-        let all = vec![rejected(vec![Diagnostic::usage(None, message)])];
+        self.reject(vec![Diagnostic::usage(None, message)])
+    }
+
+    fn reject(&self, errors: Vec<Diagnostic>) -> anyhow::Result<Exit> {
+        let all = vec![rejected(errors)];
         if self.format == Format::Text {
             print_text(&all, false, false)?;
         }
@@ -158,6 +175,7 @@ impl Batch<'_> {
             Format::Text if has_many => output::print(&tally(&all))?,
             Format::Text => {
                 if let [only] = &all[..]
+                    && !self.is_marking
                     && self.files != [Path::new("-")]
                     && let Some(command) = hint::replay(only, self.defines, &self.request)
                 {
@@ -168,7 +186,11 @@ impl Batch<'_> {
                 }
             }
             Format::Json => output::print_data(&together(&all).to_json())?,
-            Format::Junit => junit::write(std::io::stdout().lock(), &all)?,
+            Format::Junit => crate::junit::write(
+                std::io::stdout().lock(),
+                &all.iter().map(junit::suite).collect_vec(),
+            )?,
+            Format::Csv => csv::write(std::io::stdout().lock(), &all, self.is_marking)?,
         }
         Ok(worst)
     }
@@ -176,7 +198,8 @@ impl Batch<'_> {
 
 fn rejected(diagnostics: Vec<Diagnostic>) -> Checked {
     let file = diagnostics.iter().find_map(|each| each.facts.file.clone()).unwrap_or_default();
-    Checked { file, size: Size::new(), report: Report { diagnostics, ..Report::default() } }
+    let report = Report { diagnostics, ..Report::default() };
+    Checked { file, size: Size::new(), report, time: Some(Duration::ZERO) }
 }
 
 fn together(all: &[Checked]) -> Report {

@@ -15,7 +15,7 @@ const MAX_SIZES: usize = 10_000;
 /// The values that one model takes from the ranges and lists of `-D`. Empty if there is none.
 pub(super) type Size = Vec<(String, String)>;
 
-fn is_sweep(value: &str) -> bool {
+pub(super) fn is_sweep(value: &str) -> bool {
     !value.starts_with('{') && (value.contains("..") || value.contains(','))
 }
 

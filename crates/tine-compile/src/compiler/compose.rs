@@ -56,7 +56,7 @@ impl<'m> Compiler<'m> {
             }
             let mut network = Network::parallel(networks)?;
             compiler.refuse_reduced_weights(call, &mut network);
-            if let Some(priority) = priority {
+            if let Some(priority) = priority.filter(|_| !compiler.omits.restrictions) {
                 network.prioritise(|label| priority.matches_label(label));
             }
             if let Some(hiding) = hiding {

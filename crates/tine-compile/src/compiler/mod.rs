@@ -51,6 +51,8 @@ pub(crate) struct Omissions {
     pub kept_property: Option<UnitId>,
     /// The word `minimal`.
     pub minimal: bool,
+    /// Priority, and the word `deterministic`.
+    pub restrictions: bool,
     /// All but the alphabet of a composite that would have to be built.
     pub products: bool,
 }
@@ -107,7 +109,11 @@ impl<'m> Compiler<'m> {
 
     /// The modifiers that apply, of those that are written.
     pub fn modifiers(&self, written: Modifiers) -> Modifiers {
-        Modifiers { minimal: written.minimal && !self.omits.minimal, ..written }
+        Modifiers {
+            minimal: written.minimal && !self.omits.minimal,
+            deterministic: written.deterministic && !self.omits.restrictions,
+            ..written
+        }
     }
 
     pub fn is_omitted(&self, call: &Call) -> bool {

@@ -1,5 +1,6 @@
 //! A file that has been read, and what can be asked of it.
 
+mod alone;
 mod assert;
 mod select;
 mod system;

@@ -156,7 +156,7 @@ impl Model {
         let kept_property = Some(systems.properties[property].0);
         self.compile_system(
             systems,
-            Omissions { properties: true, kept_property, minimal, products: false },
+            Omissions { properties: true, kept_property, minimal, ..Omissions::default() },
             budget,
         )
     }
@@ -201,7 +201,7 @@ impl Model {
     }
 }
 
-fn used_by(unit: &Unit) -> impl Iterator<Item = usize> {
+pub(super) fn used_by(unit: &Unit) -> impl Iterator<Item = usize> {
     unit.uses.iter().map(|(used, _)| used.0)
 }
 
@@ -216,7 +216,7 @@ fn containing(units: &[Unit], is_wanted: impl Fn(Modifiers) -> bool) -> Vec<bool
 }
 
 /// For each of `count` nodes, whether it is one of `starts` or follows from one.
-fn closure<I: Iterator<Item = usize>>(
+pub(super) fn closure<I: Iterator<Item = usize>>(
     starts: impl Iterator<Item = usize>,
     count: usize,
     next: impl Fn(usize) -> I,

@@ -21,7 +21,7 @@ pub struct Target {
     /// [`Hidden`](tine_lts::Visibility::Hidden).
     pub network: Network,
     pub warnings: Vec<Diagnostic>,
-    modifiers: Modifiers,
+    pub(super) modifiers: Modifiers,
     pub(crate) systems: Systems,
 }
 

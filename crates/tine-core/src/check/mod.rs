@@ -5,6 +5,7 @@ mod directives;
 mod expect;
 #[cfg(test)]
 mod laws;
+mod marking;
 mod omissions;
 mod safety;
 mod target;
@@ -15,6 +16,7 @@ use tine_lts::{Budget, Limit};
 use tine_report::{Diagnostic, Finding, PropertyKind, Report};
 
 use self::asserts::Asserts;
+pub use self::marking::Marking;
 use self::omissions::property_processes;
 use self::target::TargetChecker;
 use crate::model::Model;

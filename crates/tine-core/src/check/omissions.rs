@@ -60,7 +60,7 @@ pub(super) fn property_processes(compiled: &tine_compile::Model) -> Vec<&Definit
 }
 
 /// The `property` processes that none of `targets` refers to, however indirectly.
-fn properties_outside<'a>(
+pub(super) fn properties_outside<'a>(
     compiled: &'a tine_compile::Model,
     targets: &[String],
 ) -> Vec<&'a Definition> {

@@ -40,12 +40,18 @@ impl TargetChecker<'_> {
             }
         };
         self.report.diagnose(model.locate(&target.warnings));
-        let subject = Subject { model, compiled, target: &target, settings };
+        self.judge(Subject { model, compiled, target: &target, settings }, true);
+    }
+
+    /// Lints point into the target's text, so they need a target of this checker's own model.
+    pub fn judge(&mut self, subject: Subject, runs_lints: bool) {
         let first = self.report.results.len();
         let unasked_errors = self.safety(subject);
-        let linted =
-            Linted { subject, questions: self.questions, safety: &self.report.results[first..] };
-        self.report.diagnose(model.locate(&lints::run(linted)));
+        if runs_lints {
+            let safety = &self.report.results[first..];
+            let warnings = lints::run(Linted { subject, questions: self.questions, safety });
+            self.report.diagnose(self.model.locate(&warnings));
+        }
         let checker = self.progress(subject);
         self.asserts.examine(subject, checker, &mut self.report);
         if !self.questions.shows_all_errors {

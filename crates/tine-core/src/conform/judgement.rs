@@ -166,6 +166,10 @@ impl Conformance {
         self.result.as_ref().map_or(Verdict::Unknown, |result| result.verdict)
     }
 
+    pub fn target(&self) -> Option<&str> {
+        self.result.as_ref().map(|result| &*result.target)
+    }
+
     pub fn events(&self) -> u64 {
         self.result.as_ref().map_or(0, |result| result.events)
     }

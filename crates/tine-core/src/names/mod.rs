@@ -5,6 +5,6 @@ mod pattern;
 mod scope;
 pub(crate) mod unknown;
 
-pub(crate) use foreign::{foreign_progress, quoted};
+pub(crate) use foreign::{foreign_progress, nearest_action, quoted};
 pub(crate) use pattern::Pattern;
-pub(crate) use scope::{Applicability, AssertScope};
+pub(crate) use scope::{Applicability, AssertScope, is_never, lacking};

@@ -50,6 +50,17 @@ impl<'a> AssertScope<'a> {
         }
     }
 
+    /// For a target of another file. No assert is left to one of `compiled`, and none of the sorted
+    /// `actions` is taken for a misspelling.
+    pub fn knowing(
+        compiled: &'a tine_compile::Model,
+        actions: Vec<Label>,
+        budget: Budget<'a>,
+    ) -> Self {
+        let (candidates, actions) = (OnceCell::from(Ok(Vec::new())), OnceCell::from(Ok(actions)));
+        AssertScope { compiled, checked: &[], budget, candidates, actions }
+    }
+
     /// An assert is skipped only if the target has none of its actions, or none of the processes
     /// that it reads, and another target has some. One that `is_named` was asked for by name, and is
     /// never skipped.
@@ -160,11 +171,11 @@ impl<'a> AssertScope<'a> {
 }
 
 /// Those of the labels that a sorted alphabet lacks.
-pub(super) fn lacking(alphabet: &[Label], labels: &[Label]) -> Vec<Label> {
+pub fn lacking(alphabet: &[Label], labels: &[Label]) -> Vec<Label> {
     labels.iter().filter(|label| alphabet.binary_search(label).is_err()).cloned().collect()
 }
 
 /// By convention, the label `never` ends a fluent that is meant never to turn off.
-pub(super) fn is_never(label: &str) -> bool {
+pub fn is_never(label: &str) -> bool {
     label.split('.').any(|segment| segment == "never")
 }

@@ -1,12 +1,14 @@
 //! A report as text for people.
 
 mod asserts;
+mod comparison;
 mod evidence;
 mod results;
 mod summary;
 
 use std::fmt;
 
+pub use self::comparison::{draw_comparison, relation_claim};
 pub use self::results::{headline_and_details, results};
 pub use self::summary::{comparison, expectations, subject, sweep};
 pub use crate::diagnostic::diagnostics;

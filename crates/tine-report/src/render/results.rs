@@ -1,5 +1,10 @@
 //! Each target's verdicts.
 
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::comparison::draw_comparison;
 use super::{asserts, evidence};
 use crate::finding::{Finding, PropertyKind, Verdict};
 use crate::page::{Colour, Page, Tone, counted};
@@ -7,6 +12,9 @@ use crate::report::{Note, Report};
 
 pub fn results(report: &Report, colour: Colour, name_files: bool) -> String {
     let mut page = Page::new(colour);
+    let notes = report.notes.iter().into_group_map_by(|it| (&it.file, it.target.as_ref()));
+    let mut comparisons =
+        report.comparisons.iter().into_group_map_by(|it| (&it.file, Some(&it.target)));
     let targets = report.results.chunk_by(|a, b| {
         (&a.file, &a.target, &a.expected_with) == (&b.file, &b.target, &b.expected_with)
     });
@@ -23,20 +31,26 @@ pub fn results(report: &Report, colour: Colour, name_files: bool) -> String {
             evidence::draw(&mut page, finding, &findings[..at]);
         }
         asserts::draw(&mut page, &Vec::from_iter(findings.iter().filter(|each| is_assert(each))));
-        let Finding { file, target, .. } = &findings[0];
-        let is_own = |note: &&Note| note.file == *file && note.target.as_ref() == Some(target);
-        report.notes.iter().filter(is_own).for_each(|own| note(&mut page, "  ", own));
+        let key = (&findings[0].file, Some(&findings[0].target));
+        comparisons
+            .remove(&key)
+            .into_iter()
+            .flatten()
+            .for_each(|it| draw_comparison(&mut page, "  ", it));
+        notes.get(&key).into_iter().flatten().for_each(|own| note(&mut page, "  ", own));
     }
-    let has_results = |note: &&Note| {
-        let mut results = report.results.iter();
-        results
-            .any(|result| result.file == note.file && Some(&result.target) == note.target.as_ref())
-    };
-    report
-        .notes
-        .iter()
-        .filter(|note| !has_results(note))
-        .for_each(|other| note(&mut page, "", other));
+    let judged: HashSet<_> = report.results.iter().map(|it| (&it.file, Some(&it.target))).collect();
+    for alone in
+        report.comparisons.iter().filter(|it| !judged.contains(&(&it.file, Some(&it.target))))
+    {
+        if name_files {
+            page.put(Tone::Plain, format!("{}: ", alone.file));
+        }
+        page.put(Tone::Strong, &alone.target).end_line();
+        draw_comparison(&mut page, "  ", alone);
+    }
+    let others = report.notes.iter().filter(|it| !judged.contains(&(&it.file, it.target.as_ref())));
+    others.for_each(|other| note(&mut page, "", other));
     page.finish()
 }
 

@@ -342,3 +342,19 @@ fn a_report_is_read_whatever_the_order_of_its_keys() {
         assert!(tine(&["conform", "naive.lts", "-"], text).out.contains("9 events followed"));
     }
 }
+
+#[test]
+fn junit_has_a_case_for_the_trace() {
+    for (trace, code, fault) in [
+        ("phil.1.think", 0, None),
+        ("phil.1.eat", 1, Some(("failure", "event 1 is rejected: phil.1.eat (<stdin>:1)"))),
+        ("", 3, Some(("error", "unknown: the trace is empty, or has no event that is observed"))),
+        ("{", 2, Some(("error", "the model has errors"))),
+    ] {
+        let ran = tine(&["conform", "naive.lts", "-", "--format", "junit"], trace);
+        let xml = roxmltree::Document::parse(&ran.out).unwrap();
+        let found =
+            xml.descendants().find_map(|it| Some((it.tag_name().name(), it.attribute("message")?)));
+        assert_eq!((ran.code, found), (code, fault));
+    }
+}

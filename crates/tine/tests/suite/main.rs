@@ -46,6 +46,7 @@ mod proxy;
 #[cfg(unix)]
 mod recorded_farms;
 mod recorded_runs;
+mod rubrics;
 mod schema;
 #[cfg(unix)]
 mod space;

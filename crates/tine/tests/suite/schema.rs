@@ -25,6 +25,7 @@ fn reports() -> Vec<Value> {
         ("check - --only error", &failing),
         ("conform INCLUDING -", "phil.1.eat"),
         ("check naive.lts", ""),
+        ("check naive.lts --with MONITORED --against asymmetric.lts", ""),
         ("check - --only error,progress,assert", MONITORED),
         ("check - --only deadlock", "P = (a -> ERROR)."),
         ("check asymmetric.lts --fairness all", ""),

@@ -16,6 +16,7 @@ use tine_report::{Finding, PropertyKind, Report};
 use self::assumptions::Optional;
 use self::declared::Declared;
 use self::target::TargetAsserts;
+pub(super) use self::vacuity::VACUOUS_ASSERT;
 use crate::model::Model;
 use crate::names::AssertScope;
 use crate::questions::Questions;

@@ -15,7 +15,7 @@ use crate::subject::Subject;
 
 const CONSTANT_FLUENT: Code = Code("constant-fluent");
 const DEAD_ACTION: Code = Code("dead-action");
-const VACUOUS_ASSERT: Code = Code("vacuous-assert");
+pub const VACUOUS_ASSERT: Code = Code("vacuous-assert");
 
 /// The warnings on an assert that holds in `system`. `is_excluded` tells whether no fair run
 /// satisfies a premise.
