@@ -1,4 +1,4 @@
-# Builds the program for three systems, and for a tag `v*` attaches it to a release.
+# Builds the program for three systems, also as wheels, and for a tag `v*` attaches it to a release.
 name: release
 
 on:
@@ -46,9 +46,43 @@ jobs:
           name: ${{ matrix.target }}
           path: tine-*.tar.gz
 
+  wheels:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { runner: macos-latest, target: aarch64-apple-darwin }
+          - { runner: windows-latest, target: x86_64-pc-windows-msvc }
+    runs-on: ${{ matrix.runner }}
+    env:
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: rustup toolchain install stable --profile minimal --no-self-update
+      - run: RUSTUP_TOOLCHAIN=stable scripts/notices "$TARGET" > LICENSE-THIRD-PARTY
+      # On Linux this builds in a container with an old C library, so that the wheel runs anywhere.
+      - uses: PyO3/maturin-action@v1
+        with:
+          target: ${{ matrix.target }}
+          manylinux: "2014"
+          rust-toolchain: stable
+          args: --locked --release --out wheels
+      - name: Check that the wheel installs, and gives the built-in models their verdicts
+        run: |
+          python -m pip install --no-index wheels/*.whl
+          tine check crates/tine/models --expect
+      - uses: actions/upload-artifact@v6
+        with:
+          name: wheel-${{ matrix.target }}
+          path: wheels/*.whl
+
   publish:
     if: github.ref_type == 'tag'
-    needs: build
+    needs: [build, wheels]
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -56,8 +90,8 @@ jobs:
       - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
-      - run: sha256sum tine-*.tar.gz > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" tine-*.tar.gz SHA256SUMS --verify-tag --notes ""
+      - run: sha256sum tine-*.tar.gz tine_*.whl > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" tine-*.tar.gz tine_*.whl SHA256SUMS --verify-tag --notes ""
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
