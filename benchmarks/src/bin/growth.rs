@@ -31,13 +31,34 @@ fn each(count: usize, pattern: &str, separator: &str) -> String {
     (0..count).map(one).join(separator)
 }
 
+/// `P` with a property of this form for each number.
+fn properties(count: usize, system: &str, form: &str) -> String {
+    let all = each(count, &format!("property Q# = {form}.\n"), "");
+    format!("{system}\n{all}||C = (P || {}).", each(count, "Q#", " || "))
+}
+
+/// An assert of this form for each of the fluents `F[i]`.
+fn fluents(count: usize, form: &str) -> String {
+    format!(
+        "const N = {count} P = (on[i:1..N] -> off[i] -> P).
+        fluent F[i:1..N] = <on[i], off[i]> assert A = forall [i:1..N] {form}"
+    )
+}
+
+/// An assert with a disjunction of all the actions `a[i]`.
+fn named(count: usize, before: &str, after: &str) -> String {
+    let any = each(count, "a[#]", " || ");
+    format!("P = (a[0..{count}-1] -> b -> P). assert A = {before}({any}){after}")
+}
+
 fn kinds() -> Vec<Kind> {
     let kind =
         |name, size, command, exit_code, input| Kind { name, size, command, exit_code, input };
     let check = |name, size, code, input| kind(name, size, "check in --threads 1", code, input);
+    let expect = |name, size, input| kind(name, size, "check in --expect --threads 1", 0, input);
     vec![
         check("processes", 2000, 0, |n| each(n, "P# = (a# -> b# -> P#).\n", "") + "||C = P0."),
-        check("targets", 500, 0, |n| each(n, "P# = (a# -> P#).\n||C# = P#.\n", "")),
+        check("targets", 2000, 0, |n| each(n, "P# = (a# -> P#).\n||C# = P#.\n", "")),
         check("local processes", 5000, 0, |n| {
             format!("{}P{n} = P0.", each(n, "P# = (a -> P%),\n", ""))
         }),
@@ -48,6 +69,39 @@ fn kinds() -> Vec<Kind> {
             format!("P = (a[1..{n}] -> P). ||C = P/{{forall[i:1..{n}] {{b[i]/a[i]}}}}.")
         }),
         check("components", 2000, 0, |n| format!("P = (a -> P). ||C = (p[1..{n}]:P).")),
+        expect("expectations of asserts", 500, |n| {
+            each(n, "assert A# = [](a -> X a)\n// tine: expect A# holds\n", "") + "P = (a -> P)."
+        }),
+        expect("expectations of targets", 500, |n| {
+            each(n, "P# = (a# -> P#).\n||C# = P#.\n// tine: expect C#:deadlock holds\n", "")
+        }),
+        expect("expectations with `-D`", 500, |n| {
+            each(n, "// tine: expect deadlock holds -D N=#\n", "") + "const N = 0 P = (a[N] -> P)."
+        }),
+        check("properties that fail at once", 50, 1, |n| {
+            properties(n, &format!("P = (a[0..{n}] -> P)."), "STOP + {a[#]}")
+        }),
+        check("properties that fail in turn", 50, 1, |n| {
+            properties(n, &format!("P = ({}P).", each(n, "a[#] -> ", "")), "STOP + {a[#]}")
+        }),
+        check("properties that fail, one for each process", 50, 1, |n| {
+            format!(
+                "P = (a -> a -> b -> P). property Q = (a -> b -> Q).
+                ||C = (p[1..{n}]:P || p[1..{n}]:Q)."
+            )
+        }),
+        check("fluents of an invariant", 1000, 0, |n| fluents(n, "[]!(F[i] && F[i%N+1])")),
+        check("fluents of a response", 500, 0, |n| fluents(n, "[](F[i] -> <>!F[i])")),
+        check("actions that a safety formula names", 2000, 0, |n| named(n, "[](", " -> X b)")),
+        check("actions that a liveness formula names", 2000, 0, |n| named(n, "[]<>", "")),
+        kind("processes of a token ring", 1000, "check in --fairness all --threads 1", 0, |n| {
+            format!(
+                "NODE(I=0) = if I == 0 then HAS else LACKS,
+                HAS = (pass[(I+1)%{n}] -> LACKS), LACKS = (pass[I] -> HAS).
+                ||RING = forall [i:0..{n}-1] NODE(i).
+                assert RETURNS = []<>pass[0]"
+            )
+        }),
         check("syntax errors", 5000, 2, |n| each(n, "P# = (a -> -> P#).\n", "")),
         check("unknown names", 5000, 2, |n| each(n, "const N# = M#\n", "")),
         check("unknown names on one line", 5000, 2, |n| each(n, "const N# = M# ", "")),
@@ -64,6 +118,12 @@ fn kinds() -> Vec<Kind> {
         // The cycle is found last, so the whole graph is built and nobody dines.
         kind("conflicts of a graph", 20_000, "demo dine --graph in", 2, |n| {
             each(n, "n# n%\n", "") + "n0 > n1\nn1 > n0\n"
+        }),
+        kind("resources that 200 clients share", 200, "demo dine --graph in", 2, |n| {
+            each(200, &format!("n#: {}\n", each(n, "r#", " ")), "") + "n0 > n1\nn1 > n0\n"
+        }),
+        kind("clients that share a resource", 100, "demo dine --graph in", 2, |n| {
+            each(n, "n#: r\n", "") + "n0 > n1\nn1 > n0\n"
         }),
     ]
 }

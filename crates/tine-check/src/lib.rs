@@ -17,8 +17,8 @@ mod tests;
 pub use answer::{Answer, Unknown, Verdict};
 pub use engines::explicit::{Liveness, check_progress_of};
 pub use evidence::{
-    ActionFairness, Activity, Counterexample, Deadlock, Detour, Failure, FairSet, Instances, Lasso,
-    Offer, Quiescent, Refutation, Run, Starvation, Waiting, positions,
+    ActionFairness, Activity, Counterexample, Deadlock, Detour, Failure, Instances, Lasso, Offer,
+    Quiescent, Refutation, Run, Starvation, Waiting, positions,
 };
 pub use observers::{ObservedNetwork, add_observers, with_fluents_for_conditions};
 pub use portfolio::{Checker, Engines, Settings, Size, count, count_quickly, reach};

@@ -77,3 +77,8 @@ pub struct Menu {
     pub name: String,
     pub actions: Vec<Label>,
 }
+
+/// `SAFE` of `SAFE(2)`.
+pub fn definition(reference: &str) -> &str {
+    reference.split_once('(').map_or(reference, |(name, _)| name)
+}

@@ -20,7 +20,7 @@ mod program;
 mod renaming;
 mod spelling;
 
-pub use definition::{Definition, DefinitionKind, Link, Menu};
+pub use definition::{Definition, DefinitionKind, Link, Menu, definition};
 pub use failure::{Failure, nearest};
 pub use files::IncludedFile;
 pub use model::{Assert, Model, Precision, Resolution, Selection, Target};

@@ -22,7 +22,7 @@ pub mod text;
 pub use check::{Marking, check};
 pub use compare::compare;
 pub use conform::{ActionChoice, Conform, Conformance, recording};
-pub use explain::{Explainer, changes, definition};
+pub use explain::{Explainer, changes};
 pub use model::Model;
 pub use monitored::{Monitored, SafetyPart};
 pub use odds::{odds, odds_with, odds_with_curves, rules_named};

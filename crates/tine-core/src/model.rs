@@ -79,6 +79,15 @@ impl Model {
         compiled
     }
 
+    /// `compiled` is this model with other overrides, whose text need not be parsed again.
+    pub(crate) fn recompile(
+        &self,
+        compiled: &tine_compile::Model,
+        budget: Budget,
+    ) -> tine_compile::Model {
+        compiled.with_overrides(&self.overrides, &|file| self.import(file), budget)
+    }
+
     /// The text in the standard layout, or its syntax errors.
     pub fn formatted(&self) -> Result<String, Vec<tine_syntax::Diagnostic>> {
         tine_compile::Model::format(&self.source.text, &|file| self.import(file))

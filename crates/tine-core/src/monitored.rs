@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 
 use itertools::Itertools;
-use tine_compile::{Assert, Failure, Precision, Resolution, Target};
+use tine_compile::{Assert, Failure, Precision, Resolution, Target, definition};
 use tine_logic::{Conjunct, Formula};
 use tine_lts::{Budget, Label, Limit, Network, Role, RuleId};
 use tine_syntax::Diagnostic;
 
-use crate::explain::definition;
 use crate::names::{Applicability, AssertScope, unknown};
 
 #[derive(Default)]

@@ -1,10 +1,13 @@
 //! Which of a model's properties a check asks about.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
+use tine_compile::definition;
 use tine_logic::Progress;
 use tine_lts::dotted;
 use tine_report::PropertyKind;
 
-use crate::explain::definition;
 use crate::request::{Part, Request};
 
 /// The name of the progress property that a model has if it declares none.
@@ -39,8 +42,12 @@ impl<'a> Questions<'a> {
         let is_narrowed = !(kinds.is_empty() && properties.is_empty() && witnesses.is_empty());
         let (mut asserts, mut progress_names, mut processes) = (Vec::new(), Vec::new(), Vec::new());
         let mut unmatched = Vec::new();
+        let progress = LazyCell::new(|| {
+            model.progress().iter().flat_map(|it| prefixes(&it.name)).collect::<HashSet<_>>()
+        });
         for name in properties {
-            let meant = kinds_of(name, model, kinds);
+            let is_progress = name == DEFAULT_PROGRESS || progress.contains(&*dotted(name));
+            let meant = kinds_of(name, is_progress, model, kinds);
             for kind in &meant {
                 match kind {
                     PropertyKind::Assert => asserts.push(&**name),
@@ -56,9 +63,9 @@ impl<'a> Questions<'a> {
             |kind, named: &[&str]| !is_narrowed || kinds.contains(&kind) && named.is_empty();
 
         let all_progress = wants_all(PropertyKind::Progress, &progress_names);
-        let is_asked = |each: &&Progress| {
-            all_progress || progress_names.iter().any(|asked| covers(asked, &each.name))
-        };
+        let named: HashSet<_> = progress_names.iter().map(|name| dotted(name)).collect();
+        let is_asked =
+            |each: &&Progress| all_progress || prefixes(&each.name).any(|it| named.contains(it));
         let mut progress: Vec<_> = model.progress().iter().filter(is_asked).map(Some).collect();
         if is_narrowed && all_progress && progress.is_empty()
             || progress_names.contains(&DEFAULT_PROGRESS)
@@ -121,14 +128,12 @@ impl<'a> Questions<'a> {
 /// The kinds of property that may have this name. Of several, those that are `preferred` win.
 fn kinds_of(
     name: &str,
+    is_progress: bool,
     model: &tine_compile::Model,
     preferred: &[PropertyKind],
 ) -> Vec<PropertyKind> {
-    let is_assert = model.asserts().any(|assert| assert.name == definition(name));
-    let is_progress =
-        name == DEFAULT_PROGRESS || model.progress().iter().any(|each| covers(name, &each.name));
-    let mut definitions = model.definitions().iter();
-    let is_process = definitions.any(|each| each.kind.is_target() && each.name == process_of(name));
+    let is_assert = model.has_assert(definition(name));
+    let is_process = model.target_definition(process_of(name)).is_some();
     let all = [
         (PropertyKind::Assert, is_assert),
         (PropertyKind::Progress, is_progress),
@@ -150,13 +155,18 @@ pub(crate) fn covers(asked: &str, name: &str) -> bool {
     name.strip_prefix(&dotted(asked)).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
+/// The names that cover this one: `EATS` and `EATS.1` for `EATS.1`.
+pub(crate) fn prefixes(name: &str) -> impl Iterator<Item = &str> {
+    name.match_indices('.').map(|(dot, _)| &name[..dot]).chain([name])
+}
+
 /// A `property` process is asked for by its definition's name, or by that of one instance.
 pub(crate) fn names_process(asked: &str, instance: &str) -> bool {
     asked == instance || asked == process_of(instance)
 }
 
 /// `SAFE` of `a:SAFE(2)#3`.
-fn process_of(instance: &str) -> &str {
+pub(crate) fn process_of(instance: &str) -> &str {
     let unlabelled = definition(instance).rsplit(':').next().unwrap_or(instance);
     unlabelled.split('#').next().unwrap_or(unlabelled)
 }

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::ops::Range;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use tine_lts::Label;
+use tine_lts::{Label, Network, Role, RuleId};
 
 /// One instance of `fair weak NAME[i:R] = actions`, or of `fair strong`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,6 +17,46 @@ pub struct FairActions {
     pub actions: Vec<Label>,
     /// The bytes of its name in its declaration.
     pub span: Range<u32>,
+}
+
+/// Rules of which one must be taken if some stays enabled or, if it is strong, if some is enabled
+/// again and again.
+#[derive(Clone, Debug)]
+pub struct FairSet {
+    pub name: String,
+    pub is_strong: bool,
+    /// Sorted.
+    pub rules: Vec<RuleId>,
+}
+
+impl FairSet {
+    /// Those of the declared sets that have a rule in the network.
+    pub fn declared(sets: &[FairActions], network: &Network) -> Vec<FairSet> {
+        let rules = network.rule_ids().filter(|_| !sets.is_empty());
+        let named = rules.into_group_map_by(|&rule| network.rule(rule).observed_label());
+        let set = |FairActions { name, strength, actions, .. }: &FairActions| {
+            let rules = actions.iter().filter_map(|label| named.get(&Some(label))).flatten();
+            let rules = rules.copied().sorted_unstable().collect();
+            FairSet { name: name.clone(), is_strong: *strength == Strength::Strong, rules }
+        };
+        sets.iter().map(set).filter(|set| !set.rules.is_empty()).collect()
+    }
+
+    /// Weak fairness to each process.
+    pub fn of_processes(network: &Network) -> Vec<FairSet> {
+        let table = network.process_table();
+        let empty =
+            |name: &String| FairSet { name: name.clone(), is_strong: false, rules: Vec::new() };
+        let mut sets = table.members.iter().map(|member| empty(&member.name)).collect_vec();
+        for rule in network.rule_ids() {
+            for &(process, _) in table.participants(rule) {
+                if table.member(process).process.role == Role::Ordinary {
+                    sets[process.index()].rules.push(rule);
+                }
+            }
+        }
+        sets
+    }
 }
 
 /// When a run must take one of a set of actions infinitely often.

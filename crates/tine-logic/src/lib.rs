@@ -29,7 +29,7 @@ pub use case::{Case, Condition, Persistence, PrefixCondition};
 pub use conjunct::Conjunct;
 pub use constraint::{ConstraintError, constraint};
 pub use evaluate::{Position, fluent_values, state_values};
-pub use fairness::{FairActions, Fairness, Strength};
+pub use fairness::{FairActions, FairSet, Fairness, Strength};
 pub use formula::{Fluent, Formula, StateCondition};
 pub use monitor::SafetyMonitor;
 pub use progress::Progress;

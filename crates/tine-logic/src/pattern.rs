@@ -15,6 +15,13 @@ impl Formula {
         Ok(under(&[Side::All]).or_else(constant))
     }
 
+    /// As [`Self::invariant`], but one that reads states must hold in the initial state. Under `X`
+    /// it need not, and a search of states would then refute it wrongly.
+    pub fn invariant_from_the_start(&self) -> Result<Option<Proposition>, Limit> {
+        let holds_initially = |it: &Proposition| it.holds(None, &|fluent| fluent.initially);
+        Ok(self.invariant()?.filter(|it| !it.reads_state() || holds_initially(it)))
+    }
+
     /// Whether it is a safety formula that no hidden step, and no ending, can be the first to
     /// refute. Two systems with the same visible traces then give it the same verdict.
     pub fn ignores_hidden_steps(&self) -> bool {

@@ -13,7 +13,7 @@ pub enum Proposition {
     Fluent(Arc<Fluent>, bool),
     /// The condition has this value.
     State(Arc<StateCondition>, bool),
-    /// This step is one of the actions, or with `false` is none of them.
+    /// This step is one of the actions, which are sorted, or with `false` is none of them.
     Actions(Arc<[Label]>, bool),
     /// True if empty.
     All(Vec<Proposition>),
@@ -82,7 +82,7 @@ impl Proposition {
             Proposition::Fluent(fluent, wanted) => value(fluent) == *wanted,
             Proposition::State(condition, wanted) => condition.initially() == *wanted,
             Proposition::Actions(labels, wanted) => {
-                label.is_some_and(|label| labels.contains(label)) == *wanted
+                label.is_some_and(|label| labels.binary_search(label).is_ok()) == *wanted
             }
             Proposition::All(terms) => terms.iter().all(|term| term.holds(label, value)),
             Proposition::Any(terms) => terms.iter().any(|term| term.holds(label, value)),

@@ -213,6 +213,7 @@ impl Terms {
                 parts.push(sides.iter().rfold(merged, |term, &side| self.modal(side, term)));
             }
         }
+        self.merge_actions(side, &mut parts);
         if parts.contains(&side.dual().unit()) {
             return side.dual().unit();
         }
@@ -223,6 +224,22 @@ impl Terms {
         }
         let class = parts.iter().map(|&part| self.class(part)).all_equal_value();
         self.intern(Node::Junction(side, parts), class.unwrap_or(Class::Temporal))
+    }
+
+    /// `a || b` is `{a, b}`, and `!a && !b` is `!{a, b}`. Steps are then of two kinds, and not of
+    /// one for each action.
+    fn merge_actions(&mut self, side: Side, parts: &mut Vec<Term>) {
+        let value = side == Side::Any;
+        let set = |part: &Term| match self.node(*part) {
+            Node::Actions(labels, own) if *own == value => Some(labels),
+            _ => None,
+        };
+        if parts.iter().filter_map(set).count() > 1 {
+            let labels = parts.iter().filter_map(set).flat_map(|labels| labels.iter());
+            let merged = Node::Actions(labels.sorted().dedup().cloned().collect(), value);
+            parts.retain(|part| set(part).is_none());
+            parts.push(self.intern(merged, Class::Proposition));
+        }
     }
 
     /// `[]inner`, or `<>inner`.

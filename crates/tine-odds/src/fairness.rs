@@ -2,34 +2,11 @@
 
 use fixedbitset::FixedBitSet;
 use foldhash::{HashMap, HashSet};
-use tine_lts::{Network, Role, RuleId};
+use tine_logic::FairSet;
+use tine_lts::Network;
 
 use crate::end_components::Nodes;
 use crate::mdp::Mdp;
-
-/// Rules of which a scheduler must take one, if some stays enabled or, for a strong set, if some is
-/// enabled again and again.
-#[derive(Clone, Debug)]
-pub struct FairSet {
-    pub is_strong: bool,
-    pub rules: Vec<RuleId>,
-}
-
-impl FairSet {
-    /// Weak fairness to each process.
-    pub fn of_processes(network: &Network) -> Vec<FairSet> {
-        let table = network.process_table();
-        let mut sets = vec![FairSet { is_strong: false, rules: Vec::new() }; table.members.len()];
-        for rule in network.rule_ids() {
-            for &(process, _) in table.participants(rule) {
-                if table.member(process).process.role == Role::Ordinary {
-                    sets[process.index()].rules.push(rule);
-                }
-            }
-        }
-        sets
-    }
-}
 
 pub(crate) enum Judgement {
     Fair,

@@ -25,7 +25,6 @@ mod tests;
 
 pub use bounds::{Bounds, Estimate};
 pub use explore::Failure;
-pub use fairness::FairSet;
 pub use question::{Objective, Quantity, Scheduler};
 pub use solver::Solver;
 pub use strategy::Strategy;

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use tine_explore::{StateStore, Workers};
-use tine_logic::{Condition, Formula};
+use tine_logic::{Condition, FairSet, Formula};
 use tine_lts::{Budget, Limit, Network, RuleId};
 
 use crate::acceptance::accepting_components;
@@ -13,7 +13,7 @@ use crate::bounds::{Bounds, Estimate};
 use crate::end_components::Nodes;
 use crate::expectation;
 use crate::explore::{Failure, explore};
-use crate::fairness::{FairSet, Fairness};
+use crate::fairness::Fairness;
 use crate::mdp::{LOST, Mdp, START, WON};
 use crate::numeric::Equations;
 use crate::product::Product;

@@ -1,6 +1,6 @@
 //! The results, diagnostics and notes of one check.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 
 use itertools::Itertools;
@@ -76,11 +76,15 @@ impl Report {
         }
     }
 
-    /// Adds diagnostics that it does not have yet: targets that share a process share its
-    /// diagnostics.
+    /// Targets that share a process share its diagnostics. The repeats are dropped only now and
+    /// then, so a finished report needs [`Self::drop_repeats`].
     pub fn diagnose(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        let capacity = self.diagnostics.capacity();
         self.diagnostics.extend(diagnostics);
-        self.drop_repeats();
+        if self.diagnostics.capacity() > capacity {
+            self.drop_repeats();
+            self.diagnostics.reserve(self.diagnostics.len());
+        }
     }
 
     pub fn drop_repeats(&mut self) {
@@ -92,8 +96,9 @@ impl Report {
     /// tasks.
     pub fn put_in_order(&mut self, targets: &[String]) {
         self.drop_repeats();
+        let positions: HashMap<_, _> = targets.iter().zip(0..).collect();
         let rank = |name: Option<&String>| {
-            let position = targets.iter().position(|target| Some(target) == name);
+            let position = name.and_then(|name| positions.get(name).copied());
             (position.unwrap_or(usize::MAX), name.cloned())
         };
         let mut unasked = HashSet::new();

@@ -1,5 +1,8 @@
 mod examples;
 
+#[global_allocator]
+static ALLOCATOR: tine_host::ExitOnRefusal = tine_host::ExitOnRefusal;
+
 fn main() -> std::process::ExitCode {
     tine_cli::main(examples::EXAMPLES)
 }

@@ -9,7 +9,7 @@ mod starvation;
 pub use self::deadlock::{Deadlock, Offer, Waiting};
 pub use self::instances::Instances;
 pub use self::lasso::{Activity, Detour, Lasso};
-pub use self::moves::{ActionFairness, FairSet};
+pub use self::moves::ActionFairness;
 pub(crate) use self::moves::{Constraint, Moves};
 pub use self::starvation::Starvation;
 pub(crate) use self::starvation::fails as fails_progress;

@@ -1,5 +1,6 @@
 //! The fairness constraints of a mode and of a model, and which of them each rule serves and enables.
 
+use tine_logic::FairSet;
 use tine_logic::Fairness;
 use tine_lts::{Edge, Network, ProcessId, Role, RuleId};
 
@@ -9,15 +10,6 @@ pub struct ActionFairness {
     /// The rules that fairness never forces, sorted. A run may end where only they can fire.
     pub optional: Vec<RuleId>,
     pub declared: Vec<FairSet>,
-}
-
-/// Rules of which one must be taken if some stays enabled or, if it is strong, if some is enabled
-/// again and again.
-#[derive(Clone, Debug)]
-pub struct FairSet {
-    pub name: String,
-    pub is_strong: bool,
-    pub rules: Vec<RuleId>,
 }
 
 /// What a run must be fair to. The processes are numbered first, and then the declared sets.

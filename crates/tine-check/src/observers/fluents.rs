@@ -1,6 +1,6 @@
 //! Fluents as two-state observers, and propositions as predicates over them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -174,10 +174,10 @@ impl Observers {
         let can_change = self.rules_named(fluent.first_changes()).next().is_some();
         let observer = can_change.then(|| {
             let (on, off) = if fluent.initially { (RESTORE, CHANGE) } else { (CHANGE, RESTORE) };
-            let mut actions = vec![None; self.network.rules.len()];
-            self.rules_named(&fluent.on).for_each(|rule| actions[rule.index()] = Some(on));
-            self.rules_named(&fluent.off).for_each(|rule| actions[rule.index()] = Some(off));
-            self.network.observe(&fluent.name, switch(), |rule, _| actions[rule.index()])
+            let ons = self.rules_named(&fluent.on).map(|rule| (rule, on));
+            let offs = self.rules_named(&fluent.off).map(|rule| (rule, off));
+            let followed: BTreeMap<_, _> = ons.chain(offs).collect();
+            self.network.observe_rules(&fluent.name, switch(), followed.into_iter().collect())
         });
         *self.fluents.entry(fluent.clone()).or_insert(observer)
     }

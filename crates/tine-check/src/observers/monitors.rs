@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use tine_explore::Product;
-use tine_logic::{Event, Formula, Proposition, SafetyMonitor};
+use tine_logic::{Event, Formula, SafetyMonitor};
 use tine_lts::{
     ActionId, Alarm, Budget, ComponentId, Goal, GraphBuilder, Limit, Network, Predicate,
     Quiescence, Rule, RuleId, StateCap, StateId,
@@ -40,10 +40,7 @@ pub fn add_observers(
         let (mut alarms, mut bad_endings) = (Vec::new(), Vec::new());
         for conjunct in formula.conjuncts() {
             budget.poll()?;
-            // Under `X`, one that reads states may be false in the initial state.
-            let is_invariant =
-                |it: &Proposition| !it.reads_state() || it.holds(None, &|fluent| fluent.initially);
-            if let Some(always) = conjunct.formula.invariant()?.filter(is_invariant) {
+            if let Some(always) = conjunct.formula.invariant_from_the_start()? {
                 let never = !&always;
                 if never.reads_state() {
                     let bad_states = observers.after_step(&never);

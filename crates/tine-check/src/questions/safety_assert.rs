@@ -75,10 +75,9 @@ fn refute(
     }
     let (mut invariants, mut observable, mut others) = (Vec::new(), Vec::new(), Vec::new());
     for Conjunct { formula, .. } in formula.without_constant_conditions().conjuncts() {
-        // Under `X` an invariant may be false in the initial state.
-        let is_invariant =
-            |it: &Proposition| it.reads_state() && it.holds(None, &|fluent| fluent.initially);
-        if let Some(invariant) = formula.invariant()?.filter(is_invariant) {
+        if let Some(invariant) =
+            formula.invariant_from_the_start()?.filter(Proposition::reads_state)
+        {
             invariants.push(invariant);
             continue;
         }

@@ -1,8 +1,11 @@
 //! Propositions that are never true, which can make an assert hold vacuously.
 
+use std::cell::LazyCell;
+
 use foldhash::{HashMap, HashSet};
+use tine_explore::Search;
 use tine_logic::{Fluent, Proposition};
-use tine_lts::{Goal, Label, Network, Quiescence};
+use tine_lts::{Budget, Goal, Label, Network, Quiescence, StateCap};
 
 use crate::observers::Observers;
 use crate::portfolio::{Settings, reach};
@@ -11,6 +14,7 @@ use crate::portfolio::{Settings, reach};
 const WALK_TRIES: usize = 400_000;
 /// After this many rounds of all the rules, a walk starts again.
 const WALK_ROUNDS: usize = 64;
+const SMALL_STATE_WORDS: usize = 50_000;
 
 /// For each proposition, whether it is certain that no run has a position at which it is true.
 pub fn never_true(
@@ -19,7 +23,7 @@ pub fn never_true(
     settings: Settings,
 ) -> Vec<bool> {
     let mut never = vec![false; propositions.len()];
-    let unconfirmed = unseen_on_a_walk(network, propositions);
+    let unconfirmed = unseen_on_a_walk(network, propositions, settings.budget);
     if unconfirmed.is_empty() {
         return never;
     }
@@ -48,7 +52,7 @@ pub fn never_true(
 }
 
 /// Nearly every proposition comes true on a few random runs, and then needs no search.
-fn unseen_on_a_walk(network: &Network, propositions: &[Proposition]) -> Vec<usize> {
+fn unseen_on_a_walk(network: &Network, propositions: &[Proposition], budget: Budget) -> Vec<usize> {
     let mut coverage = WalkCoverage::new(propositions);
     let mut rng = fastrand::Rng::with_seed(0);
     let mut rules: Vec<_> = network.rule_ids().collect();
@@ -56,10 +60,12 @@ fn unseen_on_a_walk(network: &Network, propositions: &[Proposition]) -> Vec<usiz
     let cost = if network.has_priority() { rules.len() } else { 1 };
     let mut state = network.initial();
     let (min_rounds, mut last_success) = (WALK_TRIES / (rules.len() * cost).max(WALK_ROUNDS), 0);
+    let is_large = LazyCell::new(|| !is_small(network, budget));
     for round in 1.. {
         // A large system needs more rounds, and gets them for as long as they pay.
         let is_paying = cost == 1 && round < last_success + 2 * WALK_ROUNDS;
-        if coverage.unseen.is_empty() || round > min_rounds && !is_paying {
+        let is_over = round > min_rounds && !(is_paying && *is_large);
+        if coverage.unseen.is_empty() || is_over || budget.poll().is_err() {
             break;
         }
         let unseen = coverage.unseen.len();
@@ -83,6 +89,13 @@ fn unseen_on_a_walk(network: &Network, propositions: &[Proposition]) -> Vec<usiz
     let mut unseen = Vec::from_iter(coverage.unseen);
     unseen.sort_unstable();
     unseen
+}
+
+/// Whether a search of all its states costs about as much as a few rounds of a walk.
+fn is_small(network: &Network, budget: Budget) -> bool {
+    let max_words = SMALL_STATE_WORDS.max(4 * network.rules.len());
+    let cap = StateCap::new((max_words / Search::state_words(network)) as u64, budget);
+    Search::new(network).run(cap.budget()).limit.is_none()
 }
 
 /// Follows the fluents along a walk, and tries each proposition after the steps that it names.

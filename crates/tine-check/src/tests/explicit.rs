@@ -6,13 +6,15 @@ use fastrand::Rng;
 use itertools::Itertools;
 use tine_explore::Product;
 use tine_logic::generate::Generator;
-use tine_logic::{Fairness, Formula};
+use tine_logic::{Case, FairSet, Fairness, Formula};
 use tine_lts::generate::Shape;
 use tine_lts::plain::Space;
 use tine_lts::{Budget, Network, Role, generate};
 
 use super::plain;
-use crate::{ActionFairness, FairSet, Lasso, Liveness, Unknown, Verdict, positions};
+use crate::engines::explicit::episodes::Episodes;
+use crate::evidence::Moves;
+use crate::{ActionFairness, Lasso, Liveness, Unknown, Verdict, positions};
 
 pub fn system(rng: &mut Rng) -> (Network, ActionFairness) {
     // A run that ends is fair in every mode, so most systems here have none.
@@ -233,4 +235,30 @@ fn a_witness_is_found_just_when_the_negation_fails() {
         let (stem, cycle) = (positions(&network, &lasso.stem), positions(&network, &lasso.cycle));
         assert!(exists && formula.holds_on_lasso(&stem, &cycle), "seed {seed}: {formula}");
     }
+}
+
+#[test]
+fn a_case_that_its_episodes_rule_out_has_no_run() {
+    let mut ruled_out = 0;
+    for seed in 0..3000 {
+        let rng = &mut Rng::with_seed(seed);
+        let (network, fairness) = system(rng);
+        let mut generator = generator(rng, &network);
+        let stay = Formula::Always(Box::new(generator.proposition()));
+        let triggered = Formula::All(vec![generator.proposition(), stay.clone()]);
+        let formula = if seed % 4 == 0 { stay } else { Formula::Eventually(Box::new(triggered)) };
+        let product = Product::of(&network, Budget::UNLIMITED).unwrap();
+        let episodes = Episodes::new(&network, &product.graph, Budget::UNLIMITED).unwrap();
+        let moves = Moves::new(&network, &fairness, Fairness::None);
+        let cases = Case::all_of(&formula).unwrap();
+        if !cases.is_empty()
+            && cases.iter().all(|it| episodes.rule_out(it, |edges| moves.may_end(edges)))
+        {
+            let engine = Liveness::new(&network, &product, &fairness, Budget::UNLIMITED);
+            let found = engine.witness(&formula, Fairness::None);
+            assert!(found.verdict.evidence().is_none(), "seed {seed}: {formula}");
+            ruled_out += 1;
+        }
+    }
+    assert!(ruled_out > 100, "{ruled_out}");
 }

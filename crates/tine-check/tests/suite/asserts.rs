@@ -130,8 +130,15 @@ fn an_invariant_over_fluents_is_watched_only_by_rules_that_can_break_it() {
 #[test]
 fn actions_that_never_occur_are_told_exactly() {
     let labels: Vec<[Label; 1]> = (0..6).map(|n| [format!("a{n}").into()]).collect();
-    let sets: Vec<_> =
-        labels.iter().map(|set| Proposition::Actions(set[..].into(), true)).collect();
+    let sets: Vec<_> = labels
+        .iter()
+        .map(|set| {
+            Proposition::Actions(
+                std::collections::BTreeSet::from_iter(set).into_iter().cloned().collect(),
+                true,
+            )
+        })
+        .collect();
     for seed in 0..40 {
         let network = generate::network(&mut Rng::with_seed(seed), Shape::default());
         let steps: Vec<_> = Space::of(&network).steps.concat().into_iter().map(|s| s.0).collect();

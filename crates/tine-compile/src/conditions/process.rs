@@ -10,6 +10,7 @@ use super::Resolver;
 use super::diagram::Diagram;
 use super::field::Reading;
 use crate::codes;
+use crate::definition::definition;
 use crate::failure::{Fallible, Fault, nearest};
 use crate::places::Places;
 use crate::program::{Expression, Field, Frame, StateReference, Term};
@@ -36,10 +37,6 @@ impl Query {
         self.prefix.as_deref().is_none_or(|prefix| member.prefix.as_deref() == Some(prefix))
             && self.process.as_ref().is_none_or(|it| it == name || it == definition(name))
     }
-}
-
-fn definition(name: &str) -> &str {
-    name.split_once('(').map_or(name, |(name, _)| name)
 }
 
 fn places(member: &Member) -> Option<&Places> {

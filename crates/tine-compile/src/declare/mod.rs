@@ -9,6 +9,7 @@ mod overrides;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use tine_logic::{FairActions, Fluent, Progress};
 use tine_lts::{Budget, Limit, Lts};
 use tine_syntax::{Diagnostic, Element, Kind, Node, Span, Spanned, Token, significant};
@@ -32,6 +33,10 @@ pub(crate) struct Program {
     /// The body of each `def`.
     pub functions: Vec<Arc<Expression>>,
     pub definitions: Vec<Definition>,
+    /// The positions of the definitions that are marked `property`.
+    pub properties: Vec<usize>,
+    /// Whether it has a `fair` or an `assume`, even one with no instance.
+    pub declares_fairness: bool,
     pub fluents: IndexMap<String, Arc<Fluent>>,
     pub progress: Vec<Progress>,
     pub fairness: Vec<FairActions>,
@@ -92,6 +97,9 @@ pub(crate) fn read(
     (program.names.words, program.functions) = (evaluator.names.words, evaluator.functions);
     program.limit = program.limit.or(program.notes.limit.take());
     program.definitions.sort_by_key(|definition| definition.span.start);
+    program.properties = program.definitions.iter().positions(|it| it.is_property).collect();
+    program.declares_fairness = (program.definitions.iter())
+        .any(|it| matches!(it.kind, DefinitionKind::Fairness | DefinitionKind::Assumption));
     program
 }
 

@@ -2,7 +2,7 @@
 
 use tine_lts::Budget;
 
-use super::system::{Systems, closure, used_by};
+use super::system::{Systems, reached_from};
 use super::{Model, Target};
 use crate::compiler::{Compiler, Omissions};
 use crate::failure::Failure;
@@ -42,12 +42,11 @@ impl Model {
     pub fn is_restricted(&self, name: &str) -> bool {
         let units = &self.program.units;
         let calls = self.target_calls(name, &mut Compiler::with_step_limit(&self.program));
-        let roots = calls.into_iter().flat_map(|(_, calls)| calls).map(|call| call.unit.0);
-        let is_used = closure(roots, units.len(), |at| used_by(&units[at]));
+        let calls = calls.map_or(Vec::new(), |(_, calls)| calls);
         let restricts = |unit: &Unit| {
             unit.modifiers().deterministic
                 || matches!(&unit.content, Content::Composite(it) if it.priority.is_some())
         };
-        units.iter().zip(is_used).any(|(unit, is_used)| is_used && restricts(unit))
+        reached_from(units, &calls).into_iter().any(|at| restricts(&units[at]))
     }
 }

@@ -30,9 +30,9 @@ pub use self::target::Target;
 
 #[derive(Debug)]
 pub struct Model {
-    pub(crate) files: Files,
+    pub(crate) files: Arc<Files>,
     pub(crate) program: Program,
-    pub(crate) rare_words: RareWords,
+    pub(crate) rare_words: Arc<RareWords>,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -51,7 +51,33 @@ impl Model {
         import: Import,
         budget: Budget,
     ) -> Model {
-        let files = Files::read(text, import, budget);
+        Model::of_files(
+            Arc::new(Files::read(text, import, budget)),
+            None,
+            overrides,
+            import,
+            budget,
+        )
+    }
+
+    /// The same text with other overrides. It is not parsed again.
+    pub fn with_overrides(
+        &self,
+        overrides: &[(String, String)],
+        import: Import,
+        budget: Budget,
+    ) -> Model {
+        let rare_words = self.validate().is_ok().then(|| self.rare_words.clone());
+        Model::of_files(self.files.clone(), rare_words, overrides, import, budget)
+    }
+
+    fn of_files(
+        files: Arc<Files>,
+        known_rare_words: Option<Arc<RareWords>>,
+        overrides: &[(String, String)],
+        import: Import,
+        budget: Budget,
+    ) -> Model {
         let program = declare::read(&files, overrides, import, budget);
         let mut diagnostics = files.failures.clone();
         // Without a file, each use of what it declares would be an error too.
@@ -59,9 +85,9 @@ impl Model {
             diagnostics = files.diagnostics();
             diagnostics.extend(program.errors.iter().chain(&program.notes.warnings).cloned());
         }
-        let mut rare_words = RareWords::default();
+        let mut rare_words = Arc::default();
         if !diagnostics.iter().any(Diagnostic::is_error) && program.limit.is_none() {
-            rare_words = RareWords::of(&files.root());
+            rare_words = known_rare_words.unwrap_or_else(|| Arc::new(RareWords::of(&files.root())));
             diagnostics.extend(rare_words.unmatched());
         }
         Model { files, program, diagnostics: arrange(diagnostics), rare_words }
@@ -150,6 +176,15 @@ impl Model {
         self.definitions().iter().filter(|definition| definition.kind == DefinitionKind::Assert)
     }
 
+    pub fn has_assert(&self, name: &str) -> bool {
+        self.program.tables.asserts.contains_key(name)
+    }
+
+    /// The definitions that are marked `property`.
+    pub fn properties(&self) -> impl ExactSizeIterator<Item = &Definition> {
+        self.program.properties.iter().map(|&at| &self.program.definitions[at])
+    }
+
     /// One for each index of each `progress`.
     pub fn progress(&self) -> &[Progress] {
         &self.program.progress
@@ -162,8 +197,7 @@ impl Model {
 
     /// Whether it has a `fair` or an `assume`, even one with no instance.
     pub fn declares_fairness(&self) -> bool {
-        let mut kinds = self.definitions().iter().map(|definition| definition.kind);
-        kinds.any(|kind| matches!(kind, DefinitionKind::Fairness | DefinitionKind::Assumption))
+        self.program.declares_fairness
     }
 
     /// The mode in which its liveness asserts are judged, unless another is asked for.

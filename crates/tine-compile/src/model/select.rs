@@ -6,7 +6,7 @@ use tine_syntax::{Fragment, Node, parse_fragment};
 use super::{Model, misuse};
 use crate::compiler::{Call, Compiler};
 use crate::declare::Program;
-use crate::definition::DefinitionKind;
+use crate::definition::{DefinitionKind, definition};
 use crate::failure::{Failure, Fault, counted, nearest};
 use crate::lower::{Lowerer, Notes, Parts};
 use crate::program::{Content, Frame, Unit, UnitId};
@@ -143,7 +143,7 @@ impl Model {
             }
             return Ok((DEFAULT.to_owned(), calls));
         }
-        let name = base_name(text);
+        let name = definition(text).trim();
         let Some(unit) = self.find_target(name) else {
             let hint = hint(name, self.targets().map(|target| &*target.name).collect());
             return Err(Failure::Usage(format!("there is no process or composite `{name}`{hint}")));
@@ -159,7 +159,7 @@ impl Model {
         text: &str,
         compiler: &mut Compiler,
     ) -> Result<(String, Call), Failure> {
-        let (name, asserts) = (base_name(text), &self.program.tables.asserts);
+        let (name, asserts) = (definition(text).trim(), &self.program.tables.asserts);
         let Some(&unit) = asserts.get(name) else {
             let hint = hint(name, asserts.keys().map(String::as_str).collect());
             return Err(Failure::Usage(format!("there is no assert `{name}`{hint}")));
@@ -214,10 +214,6 @@ impl Model {
         lowerer.typed = true;
         Ok(lower(&mut lowerer, &Parts::of(&parse.root()).node()))
     }
-}
-
-fn base_name(text: &str) -> &str {
-    text.split('(').next().unwrap_or(text).trim()
 }
 
 /// The end of a message about an unknown name.

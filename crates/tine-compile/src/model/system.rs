@@ -6,6 +6,7 @@
 //! see.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
@@ -54,15 +55,15 @@ impl Systems {
         let roots = || calls.iter().map(|call| call.unit.0);
         // A composite's own modifiers come after its network.
         let parts = match is_composite {
-            true => closure(roots().flat_map(|root| used_by(&units[root])), units.len(), |at| {
-                used_by(&units[at])
-            }),
-            false => closure(roots(), units.len(), |at| used_by(&units[at])),
+            true => {
+                closure(roots().flat_map(|root| used_by(&units[root])), |at| used_by(&units[at]))
+            }
+            false => closure(roots(), |at| used_by(&units[at])),
         };
-        let properties = (0..units.len()).filter(|&at| parts[at] && units[at].modifiers().property);
+        let properties = parts.iter().filter(|&&at| units[at].modifiers().property);
         let properties: Vec<_> =
-            properties.map(|at| (UnitId(at), units[at].name.to_string())).collect();
-        let parts = || units.iter().zip(&parts).filter(|(_, is)| **is).map(|(unit, _)| unit);
+            properties.map(|&at| (UnitId(at), units[at].name.to_string())).collect();
+        let parts = || parts.iter().map(|&at| &units[at]);
         let has_minimal = parts().any(|unit| unit.modifiers().minimal);
         if properties.is_empty() && !has_minimal {
             return Systems::default();
@@ -72,14 +73,14 @@ impl Systems {
         let operands: HashMap<_, _> =
             built.filter_map(|(call, network)| Some((call, network.ok()??))).collect();
         let has_end = operands.values().any(|network| network.can_end);
-        let contains_minimal = containing(units, |modifiers| modifiers.minimal);
+        let contains_minimal = containing(units, &calls, |modifiers| modifiers.minimal);
         let is_inexact = |unit: &Unit| {
             let sees_taus = match &unit.content {
                 Content::Composite(it) => it.priority.is_some() || it.modifiers.deterministic,
                 // It names others only as the steps of a sequence.
                 _ => true,
             };
-            sees_taus && used_by(unit).any(|used| contains_minimal[used])
+            sees_taus && used_by(unit).any(|used| contains_minimal.contains(&used))
         };
         // A composite that is built has an END only if it can reach one alone.
         let is_built_for_minimal = |unit: &Unit| match &unit.content {
@@ -181,13 +182,12 @@ impl Model {
     ) -> Result<Option<Network>, Limit> {
         let mut compiler = Compiler::new(&self.program, budget);
         (compiler.omits, compiler.evaluator.names) = (omits, systems.names.clone());
-        let changes = containing(&self.program.units, |it| {
+        let changes = containing(&self.program.units, &systems.calls, |it| {
             it.property && omits.properties || it.minimal && omits.minimal
         });
-        let unchanged = systems
-            .operands
-            .iter()
-            .filter(|(call, _)| !changes[call.unit.0] || omits.kept_property == Some(call.unit));
+        let unchanged = systems.operands.iter().filter(|(call, _)| {
+            !changes.contains(&call.unit.0) || omits.kept_property == Some(call.unit)
+        });
         compiler.operands.extend(unchanged.map(|(call, it)| (call.clone(), Ok(Some(it.clone())))));
         let result = compiler.target(&systems.calls);
         match compiler.conclude(result) {
@@ -201,29 +201,38 @@ impl Model {
     }
 }
 
-pub(super) fn used_by(unit: &Unit) -> impl Iterator<Item = usize> {
+fn used_by(unit: &Unit) -> impl Iterator<Item = usize> {
     unit.uses.iter().map(|(used, _)| used.0)
 }
 
-/// For each unit, whether it, or any that it uses however indirectly, has such modifiers.
-fn containing(units: &[Unit], is_wanted: impl Fn(Modifiers) -> bool) -> Vec<bool> {
-    let mut users = vec![Vec::new(); units.len()];
-    for (user, unit) in units.iter().enumerate() {
-        used_by(unit).for_each(|used| users[used].push(user));
-    }
-    let wanted = (0..units.len()).filter(|&at| is_wanted(units[at].modifiers()));
-    closure(wanted, units.len(), |at| users[at].iter().copied())
+/// The units of the calls, and all that they use however indirectly.
+pub(super) fn reached_from(units: &[Unit], calls: &[Call]) -> BTreeSet<usize> {
+    closure(calls.iter().map(|call| call.unit.0), |at| used_by(&units[at]))
 }
 
-/// For each of `count` nodes, whether it is one of `starts` or follows from one.
-pub(super) fn closure<I: Iterator<Item = usize>>(
+/// Of the units that the calls reach, each that has such modifiers or uses one that has, however
+/// indirectly.
+fn containing(
+    units: &[Unit],
+    calls: &[Call],
+    is_wanted: impl Fn(Modifiers) -> bool,
+) -> BTreeSet<usize> {
+    let (reached, mut users) = (reached_from(units, calls), HashMap::<_, Vec<_>>::default());
+    for &user in &reached {
+        used_by(&units[user]).for_each(|used| users.entry(used).or_default().push(user));
+    }
+    let wanted = reached.into_iter().filter(|&at| is_wanted(units[at].modifiers()));
+    closure(wanted, |at| users.get(&at).into_iter().flatten().copied())
+}
+
+/// The nodes that are among `starts` or follow from one.
+fn closure<I: Iterator<Item = usize>>(
     starts: impl Iterator<Item = usize>,
-    count: usize,
     next: impl Fn(usize) -> I,
-) -> Vec<bool> {
-    let (mut reached, mut open) = (vec![false; count], Vec::from_iter(starts));
+) -> BTreeSet<usize> {
+    let (mut reached, mut open) = (BTreeSet::new(), Vec::from_iter(starts));
     while let Some(node) = open.pop() {
-        if !std::mem::replace(&mut reached[node], true) {
+        if reached.insert(node) {
             open.extend(next(node));
         }
     }

@@ -1,6 +1,6 @@
 //! The comments of a model that are addressed to tine.
 
-use tine_syntax::{Kind, Span, Spanned};
+use tine_syntax::{Kind, Parse, Span, Spanned};
 
 /// One line of a comment that is addressed to tine.
 pub(super) struct Directive {
@@ -12,8 +12,8 @@ pub(super) struct Directive {
 }
 
 /// Each `tine:` or `tine expect` in a comment of either kind, in any case and with any spacing.
-pub(super) fn directives(text: &str) -> Vec<Directive> {
-    let tokens = tine_syntax::parse(text).root().descendants_with_tokens();
+pub(super) fn directives(parse: &Parse) -> Vec<Directive> {
+    let tokens = parse.root().descendants_with_tokens();
     let comments = tokens.filter_map(|element| element.into_token());
     let mut directives = Vec::new();
     for comment in comments.filter(|it| matches!(it.kind(), Kind::LineComment | Kind::BlockComment))

@@ -1,17 +1,17 @@
 //! Verdicts that a model expects of itself, in comments:
 //! `// tine: expect [TARGET:]PROPERTY [MODE,...] holds|violated [-D NAME=VALUE]...`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 use tine_logic::Fairness;
-use tine_lts::Budget;
+use tine_lts::{Budget, dotted};
 use tine_report::{Diagnostic, Finding, PropertyKind, Report, Verdict};
 use tine_syntax::{Code, Span};
 
 use super::directives::{Directive, directives};
 use crate::model::Model;
-use crate::questions::{covers, names_process};
+use crate::questions::{prefixes, process_of};
 use crate::request::Request;
 
 const BAD_EXPECTATION: Code = Code("bad-expectation");
@@ -85,16 +85,33 @@ impl Expectation {
             _ => None,
         }
     }
+}
 
-    fn is_about(&self, finding: &Finding) -> bool {
-        let is_named = match (self.kind(), finding.property()) {
-            (Some(kind), property) => finding.kind == kind && property.is_none(),
-            (None, Some(name)) => {
-                covers(&self.property, name) || names_process(&self.property, name)
-            }
-            (None, None) => false,
+/// The results of one check, by each name that an expectation may give them.
+struct Results<'a> {
+    all: &'a [Finding],
+    by_name: HashMap<&'a str, Vec<usize>>,
+}
+
+impl<'a> Results<'a> {
+    fn new(all: &'a [Finding]) -> Self {
+        let names = |(at, finding): (usize, &'a Finding)| {
+            let unnamed = if finding.kind == PropertyKind::Deadlock { "deadlock" } else { "error" };
+            let name = finding.property().unwrap_or(unnamed);
+            prefixes(name).chain([process_of(name)]).map(move |name| (name, at))
         };
-        is_named && finding.fairness.is_none_or(|mode| self.modes.contains(&mode))
+        Results { all, by_name: all.iter().enumerate().flat_map(names).into_group_map() }
+    }
+
+    fn about(&self, expectation: &Expectation) -> Vec<&'a Finding> {
+        let names = [&*expectation.property, &dotted(&expectation.property)];
+        let named = names.into_iter().filter_map(|name| self.by_name.get(name)).flatten();
+        let named = named.sorted().dedup().map(|&at| &self.all[at]);
+        let is_meant = |finding: &&Finding| {
+            expectation.kind().is_some() == finding.property.is_none()
+                && finding.fairness.is_none_or(|mode| expectation.modes.contains(&mode))
+        };
+        named.filter(is_meant).collect()
     }
 }
 
@@ -102,8 +119,9 @@ impl Expectation {
 pub(super) fn run(model: &Model, asked: &Request, budget: Budget) -> Report {
     let mut report = Report::default();
     let mut expectations = Vec::new();
-    let default = model.compile_within(budget).default_fairness();
-    for Directive { span, words, stands_alone } in directives(&model.source.text) {
+    let compiled = model.compile_within(budget);
+    let default = compiled.default_fairness();
+    for Directive { span, words, stands_alone } in directives(compiled.syntax()) {
         let message = match Expectation::parse(&words, span.clone(), default) {
             Ok(expectation) if stands_alone => {
                 expectations.push(expectation);
@@ -123,26 +141,31 @@ pub(super) fn run(model: &Model, asked: &Request, budget: Budget) -> Report {
 
     // The named expectations of one target share its searches.
     let group = |each: &Expectation| (each.target.clone(), each.kind(), each.defines.clone());
+    let mut groups = expectations.iter().into_group_map_by(|each| group(each));
     let mut unasked_errors = Vec::new();
     for key in expectations.iter().map(group).unique() {
-        let members: Vec<_> = expectations.iter().filter(|each| group(each) == key).collect();
+        let members = groups.remove(&key).unwrap_or_default();
         let named = members.iter().filter(|each| each.kind().is_none());
         let request = Request {
             targets: key.0.map_or_else(|| asked.targets.clone(), |target| vec![target]),
-            kinds: members.iter().filter_map(|each| each.kind()).collect(),
+            kinds: members.iter().filter_map(|each| each.kind()).unique().collect(),
             properties: named.map(|each| each.property.clone()).unique().collect(),
             witnesses: Vec::new(),
-            fairness: members.iter().flat_map(|each| &each.modes).copied().collect(),
+            fairness: members.iter().flat_map(|each| &each.modes).copied().unique().collect(),
             expect: false,
             ..asked.clone()
         };
         let overrides = model.overrides.iter().cloned().chain(key.2.clone()).collect();
-        let mut found = super::check(&model.clone().with_overrides(overrides), &request, budget);
+        let sized = model.clone().with_overrides(overrides);
+        let own = (!key.2.is_empty()).then(|| sized.recompile(&compiled, budget));
+        let mut found =
+            super::check_compiled(&sized, own.as_ref().unwrap_or(&compiled), &request, budget);
         found.results.iter_mut().for_each(|finding| finding.expected_with = key.2.clone());
         unasked_errors.extend(found.results.extract_if(.., |finding| finding.unasked));
         report.sizes.extend(found.sizes.into_iter().filter(|_| key.2.is_empty()));
+        let results = Results::new(&found.results);
         for expectation in members {
-            let about = found.results.iter().filter(|finding| expectation.is_about(finding));
+            let about = results.about(expectation).into_iter();
             let before = report.results.len();
             report.results.extend(
                 about.map(|finding| Finding {
@@ -159,18 +182,13 @@ pub(super) fn run(model: &Model, asked: &Request, budget: Budget) -> Report {
         report.diagnose(found.diagnostics);
     }
     // An ERROR that cut a search short is a violation, unless it is expected.
-    for error in unasked_errors {
-        let is_same = |other: &Finding| {
-            (&other.target, &other.expected_with, other.kind, &other.property)
-                == (&error.target, &error.expected_with, error.kind, &error.property)
-        };
-        if !report.results.iter().any(is_same) {
-            report.results.push(error);
-        }
-    }
     let subject = |each: &Finding| (each.target.clone(), each.expected_with.clone());
-    let subjects: Vec<_> = report.results.iter().map(subject).unique().collect();
-    report.results.sort_by_cached_key(|each| subjects.iter().position(|it| *it == subject(each)));
+    let question = |each: &Finding| (subject(each), each.kind, each.property.clone());
+    let mut answered: HashSet<_> = report.results.iter().map(question).collect();
+    report.results.extend(unasked_errors.into_iter().filter(|it| answered.insert(question(it))));
+    let ranks: HashMap<_, _> = report.results.iter().map(subject).unique().zip(0usize..).collect();
+    report.results.sort_by_cached_key(|each| ranks[&subject(each)]);
+    report.drop_repeats();
     report
 }
 

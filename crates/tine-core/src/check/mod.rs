@@ -10,25 +10,35 @@ mod omissions;
 mod safety;
 mod target;
 
+use std::collections::HashSet;
+
+use itertools::Itertools;
 use tine_check::{Answer, Settings};
 use tine_compile::Failure;
-use tine_lts::{Budget, Limit};
-use tine_report::{Diagnostic, Finding, PropertyKind, Report};
+use tine_lts::{Budget, Limit, dotted};
+use tine_report::{Diagnostic, Finding, PropertyKind, Report, counted};
 
 use self::asserts::Asserts;
 pub use self::marking::Marking;
-use self::omissions::property_processes;
 use self::target::TargetChecker;
 use crate::model::Model;
 use crate::names::AssertScope;
-use crate::questions::{Questions, covers};
+use crate::questions::{Questions, prefixes};
 use crate::request::Request;
 
 pub fn check(model: &Model, request: &Request, budget: Budget) -> Report {
     if request.expect {
         return expect::run(model, request, budget);
     }
-    let compiled = model.compile_within(budget);
+    check_compiled(model, &model.compile_within(budget), request, budget)
+}
+
+fn check_compiled(
+    model: &Model,
+    compiled: &tine_compile::Model,
+    request: &Request,
+    budget: Budget,
+) -> Report {
     let mut report = Report::default();
     report.diagnose(model.locate(compiled.diagnostics()));
     let selection = match compiled.select(&request.targets) {
@@ -37,17 +47,22 @@ pub fn check(model: &Model, request: &Request, budget: Budget) -> Report {
             let usage =
                 |limit: Limit| vec![Diagnostic::usage(Some(model.name()), limit.to_string())];
             report.diagnose(model.diagnose(failure).unwrap_or_else(usage));
+            report.drop_repeats();
             return report;
         }
     };
-    let questions = Questions::new(request, &compiled).within(request.part);
+    let questions = Questions::new(request, compiled).within(request.part);
+    if let Some(refusal) = too_many_results(model, &questions, selection.targets.len(), budget) {
+        report.diagnose([refusal]);
+        return report;
+    }
     let settings =
         Settings::new(budget).with_engines(request.engine).with_reduction(!request.unreduced);
-    let scope = AssertScope::new(&compiled, &selection.targets, budget);
+    let scope = AssertScope::new(compiled, &selection.targets, budget);
     let asserts = Asserts::new(model, request, &questions, &scope, budget, &mut report);
     let mut checker = TargetChecker {
         model,
-        compiled: &compiled,
+        compiled,
         questions: &questions,
         scope: &scope,
         asserts,
@@ -61,12 +76,33 @@ pub fn check(model: &Model, request: &Request, budget: Budget) -> Report {
         return unread(model, request, &selection.targets[0], limit, report.results);
     }
 
-    omissions::report(model, &compiled, &selection, &questions, &mut report);
+    omissions::report(model, compiled, &selection, &questions, &mut report);
     if request.part.is_none() {
         report.require_a_result(model.name());
     }
     report.put_in_order(&selection.targets);
     report
+}
+
+/// Even a verdict of "unknown" takes memory, and a large file can ask for millions.
+fn too_many_results(
+    model: &Model,
+    questions: &Questions,
+    targets: usize,
+    budget: Budget,
+) -> Option<Diagnostic> {
+    /// Fewer always fit.
+    const MANY: usize = 100_000;
+    /// A growing list doubles, and a result is copied and drawn.
+    const COPIES: usize = 4;
+    let count = targets.saturating_mul(2 + questions.progress.len()) + questions.asserts.len();
+    let is_too_many =
+        count > MANY && budget.afford::<[Finding; COPIES]>(count) == Err(Limit::Memory);
+    is_too_many.then(|| {
+        let message = format!("there is no room in memory for its {}", counted(count, "result"));
+        let help = "choose some with --target, --only or --property".to_owned();
+        Diagnostic::usage(Some(model.name()), message).with_help(help)
+    })
 }
 
 /// The report on a model that met a limit while it was read. What was asked for may lie in the part
@@ -80,11 +116,10 @@ fn unread(
 ) -> Report {
     let answer = Answer::<()>::unknown(limit);
     let unknown = |kind, name| Finding::new(model.name(), target, kind, name, &answer);
-    for name in &request.properties {
-        if !results.iter().filter_map(Finding::property).any(|it| covers(name, it)) {
-            results.push(unknown(PropertyKind::Assert, Some(name.clone())));
-        }
-    }
+    let answered = results.iter().filter_map(Finding::property);
+    let answered: HashSet<_> = answered.flat_map(prefixes).map(str::to_owned).collect();
+    let open = request.properties.iter().filter(|name| !answered.contains(&dotted(name)));
+    results.extend(open.unique().map(|name| unknown(PropertyKind::Assert, Some(name.clone()))));
     if results.is_empty() {
         results.extend(request.kinds.iter().map(|&kind| unknown(kind, None)));
     }

@@ -2,11 +2,10 @@
 
 use std::collections::HashSet;
 
-use tine_compile::{Definition, DefinitionKind, Selection};
+use tine_compile::{Definition, DefinitionKind, Selection, definition};
 use tine_report::{Note, Report, Verdict};
 use tine_syntax::{Code, Diagnostic};
 
-use crate::explain::definition;
 use crate::model::Model;
 use crate::questions::Questions;
 
@@ -41,8 +40,8 @@ pub(super) fn report(
             }
         }
     }
-    let is_only_safety = compiled.progress().is_empty() && compiled.asserts().next().is_none();
-    if questions.lints && is_only_safety && report.verdict() == Verdict::Holds {
+    let is_only_safety = || compiled.progress().is_empty() && compiled.asserts().next().is_none();
+    if questions.lints && is_only_safety() && report.verdict() == Verdict::Holds {
         notes.push(
             "progress was not checked; --only progress asks whether every action recurs".into(),
         );
@@ -54,11 +53,6 @@ pub(super) fn report(
     }
 }
 
-/// The definitions that are marked `property`.
-pub(super) fn property_processes(compiled: &tine_compile::Model) -> Vec<&Definition> {
-    compiled.definitions().iter().filter(|definition| definition.is_property).collect()
-}
-
 /// The `property` processes that none of `targets` refers to, however indirectly.
 pub(super) fn properties_outside<'a>(
     compiled: &'a tine_compile::Model,
@@ -66,7 +60,7 @@ pub(super) fn properties_outside<'a>(
 ) -> Vec<&'a Definition> {
     let names: HashSet<_> = targets.iter().map(|target| definition(target)).collect();
     // A target that has no definition is `DEFAULT`, which contains every process.
-    if compiled.targets().filter(|each| names.contains(&*each.name)).count() < names.len() {
+    if names.iter().any(|name| compiled.target_definition(name).is_none()) {
         return Vec::new();
     }
     let is_checked = |property: &Definition| {
@@ -79,7 +73,7 @@ pub(super) fn properties_outside<'a>(
         }
         false
     };
-    property_processes(compiled).into_iter().filter(|each| !is_checked(each)).collect()
+    compiled.properties().filter(|each| !is_checked(each)).collect()
 }
 
 /// The other definitions that name this one.

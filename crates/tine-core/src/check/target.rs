@@ -6,7 +6,7 @@ use tine_lts::{Limit, Network};
 use tine_report::{Diagnostic, Finding, JudgedOn, PropertyKind, Report, Verdict};
 
 use super::asserts::Asserts;
-use super::{property_processes, safety};
+use super::safety;
 use crate::lints;
 use crate::lints::Linted;
 use crate::model::Model;
@@ -235,7 +235,7 @@ impl TargetChecker<'_> {
             let declared = self.compiled.definitions().iter().filter(|each| {
                 matches!(each.kind, DefinitionKind::Assert | DefinitionKind::Progress)
             });
-            let known = declared.chain(property_processes(self.compiled)).map(|each| &*each.name);
+            let known = declared.chain(self.compiled.properties()).map(|each| &*each.name);
             let near = nearest(asked, known.filter(|&name| name != asked));
             near.map(|name| format!("did you mean `{name}`?"))
         };

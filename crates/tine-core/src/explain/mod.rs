@@ -6,6 +6,7 @@ mod focus;
 
 use itertools::Itertools;
 use tine_check::{Answer, Deadlock, Failure, Run, Starvation};
+use tine_compile::definition;
 use tine_lts::{Label, Network, ProcessId, ProcessTable, Role, Rule, StateId, Step};
 use tine_report::{
     Evidence, Finding, JudgedOn, LocalState, Offer, PropertyKind, Source, StepNote, Waiting,
@@ -172,9 +173,4 @@ impl<'a> Explainer<'a> {
         };
         properties.iter().map(|&(process, member)| (process, name(member))).collect()
     }
-}
-
-/// `SAFE` of `SAFE(2)`.
-pub fn definition(reference: &str) -> &str {
-    reference.split_once('(').map_or(reference, |(name, _)| name)
 }

@@ -7,8 +7,6 @@ use tine_lts::Label;
 use tine_report::listed;
 use tine_syntax::{Code, Diagnostic, Span};
 
-use crate::questions::covers;
-
 const FOREIGN_ACTION: Code = Code("foreign-action");
 
 /// The assert names actions that the target lacks.
@@ -59,8 +57,9 @@ pub(crate) fn foreign_progress(
     alphabet: &[Label],
 ) -> Vec<Diagnostic> {
     let declared = compiled.definitions().iter().filter(|it| it.kind == DefinitionKind::Progress);
+    let families = asked.iter().flatten().into_group_map_by(|each| each.name.split('.').next());
     let warnings = declared.filter_map(|definition| {
-        let own = asked.iter().flatten().filter(|each| covers(&definition.name, &each.name));
+        let own = families.get(&Some(&definition.name))?.iter();
         let labels = own.flat_map(|each| each.condition.iter().flatten().chain(&each.actions));
         let missing = labels.filter(|label| alphabet.binary_search(label).is_err());
         let missing = missing.unique().cloned().collect_vec();

@@ -6,6 +6,8 @@ use itertools::Itertools;
 use tine_compile::nearest;
 use tine_lts::Label;
 
+use crate::questions::prefixes;
+
 pub(crate) struct Pattern {
     pub text: String,
     /// The labels that the text expands to, and the text itself, since an imported label need not
@@ -40,8 +42,4 @@ impl Pattern {
         let near = self.labels.iter().sorted().take(8).find_map(|label| nearest(label, known()));
         near.map(|near| format!("did you mean `{near}`?"))
     }
-}
-
-fn prefixes(label: &str) -> impl Iterator<Item = &str> {
-    label.match_indices('.').map(|(dot, _)| &label[..dot]).chain([label])
 }

@@ -1,9 +1,9 @@
 //! A request for odds, in the terms of one target's system.
 
 use tine_compile::{DefinitionKind, Failure, Precision, Target};
-use tine_logic::{FairActions, Strength};
+use tine_logic::FairSet;
 use tine_lts::{Budget, Network, RuleId};
-use tine_odds::{FairSet, Objective, Solver};
+use tine_odds::{Objective, Solver};
 use tine_report::{Diagnostic, Note, OddsEvent, OddsReport, OddsRequest, listed};
 use tine_syntax::Code;
 
@@ -110,14 +110,10 @@ impl Question<'_> {
         let mut sets =
             if self.request.is_weakly_fair { FairSet::of_processes(system) } else { Vec::new() };
         let alphabet = system.observed_alphabet();
-        for set @ FairActions { strength, actions, .. } in self.compiled.fairness() {
+        for set in self.compiled.fairness() {
             refuse(unknown::in_fair_set(set, &alphabet, scope))?;
-            let is_member = |&rule: &RuleId| {
-                system.rule(rule).observed_label().is_some_and(|it| actions.contains(it))
-            };
-            let rules = system.rule_ids().filter(is_member).collect();
-            sets.push(FairSet { is_strong: *strength == Strength::Strong, rules });
         }
+        sets.extend(FairSet::declared(self.compiled.fairness(), system));
         Ok(sets)
     }
 }

@@ -195,13 +195,23 @@ impl Network {
         graph: Graph,
         mut action: impl FnMut(RuleId, &Rule) -> Option<ActionId>,
     ) -> ComponentId {
+        let rules = self.rule_ids().zip(&self.rules);
+        let followed = rules.filter_map(|(id, rule)| Some((id, action(id, rule)?))).collect_vec();
+        self.observe_rules(name, graph, followed)
+    }
+
+    /// Likewise, for an observer of these rules, each of which is listed once.
+    pub fn observe_rules(
+        &mut self,
+        name: &str,
+        graph: Graph,
+        followed: Vec<(RuleId, ActionId)>,
+    ) -> ComponentId {
         let component = ComponentId(self.components.len() as u32);
         let kind = Kind::Process(Arc::new(Process::new(name, Role::Observer)));
         self.components.push(Component { graph: Arc::new(graph), prefix: None, kind });
-        for (id, rule) in (0..).map(RuleId).zip(&mut self.rules) {
-            if let Some(action) = action(id, rule) {
-                rule.parts.push(Part { component, action });
-            }
+        for (rule, action) in followed {
+            self.rules[rule.index()].parts.push(Part { component, action });
         }
         component
     }

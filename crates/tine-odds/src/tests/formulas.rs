@@ -4,11 +4,11 @@ use fastrand::Rng;
 use tine_check::{ActionFairness, Liveness, Verdict};
 use tine_explore::Product;
 use tine_logic::generate::Generator;
-use tine_logic::{Fairness, Formula};
+use tine_logic::{FairSet, Fairness, Formula};
 use tine_lts::{Budget, Network};
 
 use super::{PRECISION, declared_sets, network};
-use crate::{Bounds, FairSet, Objective, Quantity, Scheduler, Solver};
+use crate::{Bounds, Objective, Quantity, Scheduler, Solver};
 
 const SEEDS: u64 = 1000;
 
@@ -38,12 +38,7 @@ fn a_probability_is_one_exactly_when_the_check_holds() {
         let rng = &mut Rng::with_seed(seed);
         let network = network(rng, seed % 4 == 0);
         let (formula, mut fair) = (formula(rng, &network), declared_sets(rng, &network));
-        let declare = |FairSet { is_strong, rules }| tine_check::FairSet {
-            name: "F".into(),
-            is_strong,
-            rules,
-        };
-        let declared = fair.iter().cloned().map(declare).collect();
+        let declared = fair.clone();
         let fairness = ActionFairness { declared, ..ActionFairness::default() };
         let product = Product::of(&network, Budget::UNLIMITED).unwrap();
         let checker = Liveness::new(&network, &product, &fairness, Budget::UNLIMITED);

@@ -7,12 +7,11 @@ mod reach;
 use std::sync::Arc;
 
 use fastrand::Rng;
+use tine_logic::FairSet;
 use tine_lts::generate::{self, Shape};
 use tine_lts::{
     ActionId, GraphBuilder, Kind, Lts, Network, Probability, Process, Role, StateId, WeightedEdge,
 };
-
-use crate::FairSet;
 
 const PRECISION: f64 = 1e-6;
 
@@ -59,7 +58,7 @@ fn declared_sets(rng: &mut Rng, network: &Network) -> Vec<FairSet> {
     let count = rng.usize(..3);
     let mut set = || {
         let rules = network.rule_ids().filter(|_| rng.u8(..3) == 0).collect();
-        FairSet { is_strong: rng.bool(), rules }
+        FairSet { name: "F".into(), is_strong: rng.bool(), rules }
     };
     (0..count).map(|_| set()).collect()
 }

@@ -4,9 +4,10 @@
 use itertools::Itertools;
 use num_rational::BigRational as Exact;
 use num_traits::{One, Zero};
+use tine_logic::FairSet;
 use tine_lts::{Coins, Network, RuleId, StateId};
 
-use crate::{FairSet, Numbering, Scheduler};
+use crate::{Numbering, Scheduler};
 
 /// `None` is infinite.
 pub type Extended = Option<Exact>;

@@ -6,11 +6,12 @@ use fastrand::Rng;
 use itertools::{Itertools, iproduct};
 use num_rational::BigRational as Exact;
 use num_traits::{One, ToPrimitive, Zero};
+use tine_logic::FairSet;
 use tine_lts::{Budget, Limit, Monitor, RuleId};
 
 use super::plain::{Extended, Plain, Policy, expected, probability};
 use super::{PRECISION, declared_sets, network};
-use crate::{Bounds, FairSet, Objective, Quantity, Scheduler, Solver, Strategy};
+use crate::{Bounds, Objective, Quantity, Scheduler, Solver, Strategy};
 
 const SEEDS: u64 = 1500;
 

@@ -234,3 +234,15 @@ fn liveness_is_judged_alike_on_the_product_that_progress_built() {
     assert!(asserts("assert").iter().any(|result| result["verdict"] == "violated"));
     assert_eq!(asserts("progress,assert"), asserts("assert"));
 }
+
+#[test]
+fn one_failing_instance_among_many_is_found() {
+    let model = "const Bad = 0
+        P = (on[i:1..100] -> if i == Bad then Q[i] else (off[i] -> P)),
+        Q[i:1..100] = (spin -> Q[i] | off[i] -> P).
+        fluent F[i:1..100] = <on[i], off[i]>
+        assert A = forall [i:1..100] [](F[i] -> <>!F[i])";
+    assert_eq!(results(model, "--property A --fairness none")[0]["verdict"], "holds");
+    let found = &results(model, "--property A --fairness none -D Bad=77")[0];
+    assert_eq!(found["evidence"]["instance"], "i = 77");
+}

@@ -287,3 +287,19 @@ fn the_time_limit_covers_reading_a_model() {
         }
     }
 }
+
+#[test]
+fn memory_that_the_system_refuses_is_no_crash() {
+    // Nothing asks the budget before a file is read.
+    let folder = folder_with("import P = \"huge.aut\"");
+    fs::File::create(folder.path("huge.aut")).unwrap().set_len(3 << 29).unwrap();
+    let ran = capped(&folder, "tine check m.lts", Stdio::null());
+    assert!(ran.code == 3 && ran.err.contains("out of memory"), "{ran:?}");
+}
+
+#[test]
+fn results_that_would_not_fit_in_memory_are_refused() {
+    let targets: String = (0..1000).map(|number| format!("||C{number} = P.\n")).collect();
+    let folder = folder_with(&format!("P = (a -> P). progress A[0..999] = {{a}}\n{targets}"));
+    assert_refused(&folder, "tine check m.lts", "no room in memory for its 1,002,000 results");
+}

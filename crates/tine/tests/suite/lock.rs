@@ -1,10 +1,12 @@
 //! `tine lock`, with processes that are paused and killed.
 
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
 
 use crate::background::{Background, Scratch, Server, eventually};
+use crate::program::command;
 
 /// Holds the lock until its standard input gives it a line.
 const HOLD: &str = "echo $TINE_TOKEN; read line";
@@ -26,9 +28,15 @@ impl Locks {
     }
 
     fn run(&self, node: &str, options: &[&str], script: &str) -> Background {
+        Background::spawn(self.command(command(&[]), node, options, &["sh", "-c", script]))
+    }
+
+    /// Has `tine` run `words` under the lock.
+    fn command(&self, mut tine: Command, node: &str, options: &[&str], words: &[&str]) -> Command {
         let graph = self.files.path("graph");
-        let lock = ["lock", "--space", &self.server.url, "--graph", &graph, "--as", node];
-        Background::start(&[&lock, options, &["--", "sh", "-c", script]].concat())
+        tine.args(["lock", "--space", &self.server.url, "--graph", &graph, "--as", node]);
+        tine.args(options).arg("--").args(words);
+        tine
     }
 
     fn hold(&self, node: &str, lease: &str) -> Background {
@@ -81,19 +89,8 @@ fn the_exit_code_is_the_commands_own_or_says_what_went_wrong() {
     assert_eq!(locks.run("a", &[], "kill -9 $$").finish().code, 137);
     let unknown = locks.run("z", &[], "true").finish();
     assert!(unknown.code == 2 && unknown.err.contains("no node `z`"), "{unknown:?}");
-    let graph = locks.files.path("graph");
-    let args = [
-        "lock",
-        "--space",
-        &locks.server.url,
-        "--graph",
-        &graph,
-        "--as",
-        "a",
-        "--",
-        "./no such program",
-    ];
-    assert_eq!(Background::start(&args).finish().code, 2);
+    let missing = locks.command(command(&[]), "a", &[], &["./no such program"]);
+    assert_eq!(Background::spawn(missing).finish().code, 2);
     assert!(locks.is_free("b"));
 }
 
@@ -329,20 +326,9 @@ fn a_waiter_outlives_an_upgrade_of_tine() {
     let holder = locks.hold("a", "60s");
     token(&holder);
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let (installed, graph) = (folder.path().join("tine"), locks.files.path("graph"));
+    let installed = folder.path().join("tine");
     std::fs::hard_link(env!("CARGO_BIN_EXE_tine"), &installed).unwrap();
-    let mut waiter = std::process::Command::new(&installed);
-    waiter.args([
-        "lock",
-        "--space",
-        &locks.server.url,
-        "--graph",
-        &graph,
-        "--as",
-        "b",
-        "--",
-        "true",
-    ]);
+    let waiter = locks.command(Command::new(&installed), "b", &[], &["true"]);
     let waiter = Background::spawn(waiter);
     locks.await_calls(2);
     std::fs::remove_file(installed).unwrap();

@@ -1,16 +1,16 @@
 //! The integration tests of the library and the program, a module for each topic.
 
 mod animating;
-#[cfg(unix)]
 mod architecture;
+#[cfg(unix)]
 mod area;
 mod asserts;
 #[cfg(unix)]
 mod background;
 mod checking;
 mod conform;
-#[cfg(unix)]
 mod declared;
+#[cfg(unix)]
 mod deployment;
 mod dine;
 mod drawing;
@@ -28,8 +28,8 @@ mod files;
 mod fmt;
 #[cfg(unix)]
 mod joblog;
-#[cfg(target_os = "linux")]
 mod laws;
+#[cfg(target_os = "linux")]
 mod limits;
 #[cfg(unix)]
 mod lock;

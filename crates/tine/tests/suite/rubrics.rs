@@ -53,8 +53,10 @@ fn four_of_the_ten_submissions_pass() {
     let passed = rows.iter().filter(|row| row["verdict"] == "pass");
     assert_eq!(passed.map(|row| &row["file"][12..14]).join(" "), "01 02 06 10");
     assert_eq!(rows.len(), 10);
-    assert!(include_str!("../../../../docs/marking.md")
-        .contains(include_str!("../../../../docs/marking.in/rubric.lts")));
+    assert!(
+        include_str!("../../../../docs/marking.md")
+            .contains(include_str!("../../../../docs/marking.in/rubric.lts"))
+    );
 
     let found = check(EXAMPLE, "submissions --with rubric.lts --format json").json();
     let all = ["results", "diagnostics"].map(|key| found[key].as_array().unwrap());
@@ -91,7 +93,11 @@ fn no_operator_hides_a_fault() {
             ("minimal ||S = (p[1..2]:U) @ {p[1].get}.", "fail", "MUTEX violated"),
             ("||S = (p[1..2]:U) << {p[1..2].leave}.", "fail", "MUTEX violated"),
             ("||T = (p[1..2]:U) << {p[1..2].leave}. ||S = (T || p[3]:U).", "fail", "MUTEX"),
-            ("property M = (p[i:1..2].enter -> p[i].leave -> M). ||S = (p[1..2]:U || M).", "fail", "MUTEX"),
+            (
+                "property M = (p[i:1..2].enter -> p[i].leave -> M). ||S = (p[1..2]:U || M).",
+                "fail",
+                "MUTEX",
+            ),
             (&format!("deterministic {stuck} ||S = D."), "fail", "deadlock violated"),
             (&format!("{stuck} deterministic ||S = D."), "fail", "deadlock violated"),
             ("||S = (p[1..2]:U || p[1..2]::L) << {p[1..2].leave}.", "pass", ""),
@@ -115,13 +121,21 @@ fn doing_nothing_does_not_pass() {
             ("I = (i -> I) + {p[1..2].{enter,leave}}. ||S = I.", "error", "never does"),
             ("||S = (p[1..2]:U || p[1..2]::L) >> {p[2].get}.", "error", "never does"),
             ("property A = (p[1..2].{enter,leave} -> A). ||S = A.", "error", "no process"),
-            ("E = (p[1].get -> ERROR). ||S = (p[1..2]:U || p[1..2]::L || E).", "fail", "error violated"),
+            (
+                "E = (p[1].get -> ERROR). ||S = (p[1..2]:U || p[1..2]::L || E).",
+                "fail",
+                "error violated",
+            ),
             (&format!("{WRONG}||T = (p[1..2]:U || p[1..2]::L)."), "fail", "S: MUTEX violated"),
             (&format!("{RIGHT}||SCRATCH = (x:L)."), "pass", ""),
             (&format!("{RIGHT}/* "), "error", "no `*/`"),
         ],
     );
-    assert_marks(RUBRIC, "--with rubric.lts --target T", &[(RIGHT, "error", "no process or composite `T`")]);
+    assert_marks(
+        RUBRIC,
+        "--with rubric.lts --target T",
+        &[(RIGHT, "error", "no process or composite `T`")],
+    );
     assert_marks(RUBRIC, "--with rubric.lts --may-omit p[2]", &[("||S = (p[1]:U).", "pass", "")]);
     let empty = folder(&[("rubric.lts", RUBRIC), ("empty.lts", "")]);
     assert_eq!(rows(&empty, "empty.lts --with rubric.lts")[0]["verdict"], "error");
@@ -155,8 +169,16 @@ fn the_rubric_s_properties_progress_and_fairness_apply() {
         &[
             (RIGHT, "pass", ""),
             ("property ONE = (a -> ONE). ||S = (p[1..2]:U) \\ {p}.", "fail", "S: ONE violated"),
-            ("V = (enter -> V | leave -> V). ||S = (p[1]:U || p[2]:V).", "fail", "p.2:TURNS violated"),
-            ("O = (p[2].enter -> p[2].leave -> R), R = (p[1].enter -> p[1].leave -> R). ||S = O.", "fail", "SERVED.2 violated"),
+            (
+                "V = (enter -> V | leave -> V). ||S = (p[1]:U || p[2]:V).",
+                "fail",
+                "p.2:TURNS violated",
+            ),
+            (
+                "O = (p[2].enter -> p[2].leave -> R), R = (p[1].enter -> p[1].leave -> R). ||S = O.",
+                "fail",
+                "SERVED.2 violated",
+            ),
         ],
     );
     assert_marks(rubric, "--with rubric.lts --property TURNS", &[(WRONG, "pass", "")]);
@@ -187,7 +209,11 @@ fn a_faulty_rubric_marks_nobody() {
 fn a_value_goes_to_each_file_that_declares_it() {
     let rubric = "const N = 2 progress ALL[i:1..N] = {p[i].enter}";
     let sized = "const N = 2 ||S = (p[1..N]:U).";
-    assert_marks(rubric, "--with rubric.lts -D N=3", &[(sized, "pass", ""), (WRONG, "error", "p.3.enter")]);
+    assert_marks(
+        rubric,
+        "--with rubric.lts -D N=3",
+        &[(sized, "pass", ""), (WRONG, "error", "p.3.enter")],
+    );
     assert_marks(rubric, "--with rubric.lts -D M=3", &[(sized, "error", "no constant")]);
 }
 
@@ -203,17 +229,25 @@ fn a_reference_is_compared_on_its_own_alphabet() {
             (flat, "pass", ""),
             (WRONG, "fail", "only S has the trace p.1.enter p.2.enter"),
             ("||S = (p[1]:U).", "fail", "only rubric.lts:S has the trace p.2.enter"),
-            ("M = (p[i:1..2].enter -> p[i].leave -> M | quit -> STOP). ||T = M.", "fail", "deadlock"),
+            (
+                "M = (p[i:1..2].enter -> p[i].leave -> M | quit -> STOP). ||T = M.",
+                "fail",
+                "deadlock",
+            ),
         ],
     );
-    assert_marks("P = (a -> STOP).", "--against rubric.lts", &[("P = (a -> STOP). ||S = P.", "pass", "")]);
+    assert_marks(
+        "P = (a -> STOP).",
+        "--against rubric.lts",
+        &[("P = (a -> STOP). ||S = P.", "pass", "")],
+    );
     let two = "P = (a -> P). ||A = P. ||B = x:P.";
     let half = ("P = (a -> P). ||A = P.", "error", "`B`");
     assert_marks(two, "--against rubric.lts", &[(two, "pass", ""), half]);
 
-    let found = check(EXAMPLE, "submissions/08-zero-based.lts --against reference.lts --format json");
-    let difference =
-        json!({"trace": [], "only": "reference.lts:DINERS", "can": "do", "actions": ["phil.3.sitdown"]});
+    let found =
+        check(EXAMPLE, "submissions/08-zero-based.lts --against reference.lts --format json");
+    let difference = json!({"trace": [], "only": "reference.lts:DINERS", "can": "do", "actions": ["phil.3.sitdown"]});
     assert_eq!((found.code, &found.json()["results"][2]["difference"]), (1, &difference));
 }
 
@@ -232,11 +266,15 @@ fn a_submission_reads_only_its_own_files() {
         ("class/ed/main.lts", "import S = \"../../x.aut\""),
         ("class/flat.lts", "include \"ann/main.lts\""),
     ]);
-    let link = |to: &str, from: &str| std::os::unix::fs::symlink(to, class.path().join(from)).unwrap();
+    let link =
+        |to: &str, from: &str| std::os::unix::fs::symlink(to, class.path().join(from)).unwrap();
     link("../ann/parts/all.txt", "class/cy/link.txt");
     link("di/reference.lts", "class/link.lts");
     let rows = rows(&class, "class --with rubric.lts --against class/di/reference.lts");
-    assert_eq!(rows.iter().map(|row| &row["verdict"]).join(" "), format!("pass{}", " error".repeat(6)));
+    assert_eq!(
+        rows.iter().map(|row| &row["verdict"]).join(" "),
+        format!("pass{}", " error".repeat(6))
+    );
     let causes = ["own folder", "own folder", "the reference", "own folder", "shares", "a link"];
     for (row, cause) in rows[1..].iter().zip(causes) {
         assert!(row["details"].contains(cause), "{row:?}");
@@ -244,13 +282,20 @@ fn a_submission_reads_only_its_own_files() {
 }
 
 #[test]
-fn a_submission_that_never_ends_costs_only_its_row() {
-    let endless = "C = C[0], C[n:0..9999] = (up -> C[(n+1)%10000] | p[1..2].{enter,leave} -> C[n]).
-        deterministic ||D = (c[1..9]:C). ||S = (D).";
-    let class = folder(&[("rubric.lts", RUBRIC), ("a.lts", endless), ("c.lts", &format!("{USER}{RIGHT}"))]);
+fn a_submission_that_is_too_large_costs_only_its_row() {
+    let huge = "P = (a[1..3000] -> P | p[1].enter -> P). ||S = (b[1..3000]::P).";
+    let class =
+        folder(&[("rubric.lts", RUBRIC), ("a.lts", huge), ("c.lts", &format!("{USER}{RIGHT}"))]);
     fs::File::create(class.path().join("b.lts")).unwrap().set_len(100 << 20).unwrap();
-    let rows = rows(&class, ". --with rubric.lts --max-memory 100MB");
+    let rows = rows(&class, ". --with rubric.lts --max-memory 500MB");
     assert_eq!(rows.iter().map(|row| &row["verdict"]).join(" "), "unknown error pass");
+    let endless = "C = C[0], C[n:0..99] = (up -> C[(n+1)%100]). deterministic ||D = (c[1..9]:C). ||S = (D || p[1..2]:U).";
+    fs::write(class.path().join("a.lts"), format!("{USER}{endless}")).unwrap();
+    let stopped = &self::rows(&class, "a.lts --with rubric.lts --timeout 0.2")[0];
+    assert!(
+        stopped["verdict"] == "unknown" && stopped["details"].contains("out of time"),
+        "{stopped:?}"
+    );
 }
 
 #[test]
@@ -260,7 +305,8 @@ fn files_as_students_save_them_are_marked_and_their_names_stay_text() {
     let wide: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     fs::write(class.path().join("=1+1/é.fsp"), wide).unwrap();
     let rows = rows(&class, "=1+1 --with rubric.lts");
-    let cells = rows.iter().map(|row| format!("{} {}", row["file"].replace('\\', "/"), row["verdict"]));
+    let cells =
+        rows.iter().map(|row| format!("{} {}", row["file"].replace('\\', "/"), row["verdict"]));
     assert_eq!(cells.collect_vec(), ["'=1+1/a, b.LTS pass", "'=1+1/é.fsp pass"]);
 }
 

@@ -12,6 +12,7 @@ use tine_lts::{Budget, Limit, Network, StateId};
 
 use super::case_graph::CaseGraph;
 use super::end_component::{EndComponent, find_end_component};
+use super::episodes::Episodes;
 use super::paths;
 use super::paths::{CycleFinder, Transition};
 use crate::answer::{Answer, Unknown, Verdict};
@@ -20,6 +21,9 @@ use crate::evidence::{ActionFairness, Counterexample, Detour, Instances, Lasso, 
 /// Judging costs about one pass over the transitions for each case. Up to this much work is
 /// negligible.
 const CHEAP_WORK: usize = 2_000_000;
+/// From this many conjuncts, it pays to index the product for [`Episodes`], if that is small enough.
+const MANY_CONJUNCTS: usize = 64;
+const MAX_INDEXED_TRANSITIONS: usize = 1 << 22;
 
 /// Answers any number of questions about one network, which has been explored once.
 pub struct Liveness<'a> {
@@ -51,6 +55,11 @@ impl<'a> Liveness<'a> {
     pub fn judge(&self, formula: &Formula, modes: &[Fairness]) -> Vec<Answer<Counterexample>> {
         let conjuncts = formula.conjuncts();
         let judges_all = self.is_cheap(formula);
+        let graph = &self.product.graph;
+        let is_indexed =
+            conjuncts.len() >= MANY_CONJUNCTS && graph.all_edges().len() <= MAX_INDEXED_TRANSITIONS;
+        let episodes =
+            is_indexed.then(|| Episodes::new(self.network, graph, self.budget).ok()).flatten();
         let mut verdicts = vec![Verdict::Holds; modes.len()];
         let mut fails = vec![vec![None; conjuncts.len()]; modes.len()];
         for (number, conjunct) in conjuncts.iter().enumerate() {
@@ -59,7 +68,7 @@ impl<'a> Liveness<'a> {
             };
             let open = (0..modes.len()).filter(is_open).collect_vec();
             let open_modes = open.iter().map(|&at| modes[at]).collect_vec();
-            let findings = self.find(&!conjunct.formula.clone(), &open_modes);
+            let findings = self.find(&!conjunct.formula.clone(), &open_modes, episodes.as_ref());
             for (at, finding) in open.into_iter().zip(findings) {
                 fails[at][number] = finding.as_ref().ok().map(Option::is_some);
                 verdicts[at] = match finding {
@@ -94,7 +103,7 @@ impl<'a> Liveness<'a> {
 
     /// Searches for a fair run that satisfies the formula. The verdict is `Holds` if there is none.
     pub fn witness(&self, formula: &Formula, mode: Fairness) -> Answer<Lasso> {
-        let verdict = match self.find(formula, &[mode]).remove(0) {
+        let verdict = match self.find(formula, &[mode], None).remove(0) {
             Ok(found) => found.map_or(Verdict::Holds, Verdict::Violated),
             Err(limit) => Verdict::Unknown(limit.into()),
         };
@@ -123,13 +132,25 @@ impl<'a> Liveness<'a> {
     }
 
     /// For each mode, a run that satisfies the formula.
-    fn find(&self, formula: &Formula, modes: &[Fairness]) -> Vec<SearchResult> {
+    fn find(
+        &self,
+        formula: &Formula,
+        modes: &[Fairness],
+        episodes: Option<&Episodes>,
+    ) -> Vec<SearchResult> {
         let mut findings = vec![Ok(None); modes.len()];
         let cases = match Case::all_of(formula) {
             Ok(cases) => cases,
             Err(limit) => return vec![Err(limit); modes.len()],
         };
-        for case in &cases {
+        // With no budget left, the full search is the one that reports it.
+        let is_ruled_out = |case: &&Case| {
+            episodes.is_some_and(|it| {
+                self.budget.poll().is_ok()
+                    && it.rule_out(case, |edges| self.moves[0].may_end(edges))
+            })
+        };
+        for case in cases.iter().filter(|case| !is_ruled_out(case)) {
             // The modes in which no run is in this case, so that the modes that they imply need no
             // search.
             let mut empty: Vec<Fairness> = Vec::new();

@@ -3,6 +3,7 @@
 
 mod case_graph;
 mod end_component;
+pub(crate) mod episodes;
 mod liveness;
 mod paths;
 mod progress;

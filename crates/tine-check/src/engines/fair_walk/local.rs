@@ -1,5 +1,7 @@
 //! The graph of what a window of components can do from the home state, while the rest stand still.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 use itertools::Itertools;
 use tine_lts::{ComponentId, Limit, Meter, Rows, RuleId, RuleIndex, SccSearch, StateId, Step};
@@ -14,7 +16,7 @@ const MAX_DETOUR_STEPS: usize = 300;
 pub(super) struct LocalGraph<'a> {
     index: &'a RuleIndex<'a>,
     pub window: Vec<ComponentId>,
-    home: Vec<StateId>,
+    home: Arc<Vec<StateId>>,
     states: IndexSet<Box<[StateId]>, foldhash::fast::FixedState>,
     /// Sorted by source, and then by rule.
     pub edges: Vec<LocalEdge>,
@@ -48,7 +50,7 @@ impl<'a> LocalGraph<'a> {
         has_random_outcomes: bool,
         meter: &mut Meter,
     ) -> Result<Self, Limit> {
-        let home = tally.walker.state().to_vec();
+        let home = tally.home.clone();
         let mut graph = LocalGraph {
             index,
             states: IndexSet::default(),

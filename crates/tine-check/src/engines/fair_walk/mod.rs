@@ -245,14 +245,10 @@ impl<'a> FairWalk<'a> {
     }
 
     fn move_home(&mut self, steps: Vec<Step>) {
-        let before = self.home().to_vec();
         steps.iter().for_each(|step| self.tally.walker.take(step));
-        let changed = self
-            .index
-            .network
-            .component_ids()
-            .filter(|it| before[it.index()] != self.home()[it.index()])
-            .collect_vec();
+        let parts = steps.iter().flat_map(|step| &self.index.network.rule(step.rule).parts);
+        let mut changed = parts.map(|part| part.component).sorted_unstable().dedup().collect_vec();
+        changed.retain(|it| self.tally.home[it.index()] != self.home()[it.index()]);
         self.tally.moved(&changed);
         self.path.extend(steps);
     }

@@ -4,6 +4,7 @@
 //! while a set of states to stay in must hold on all.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use tine_lts::{
@@ -53,6 +54,8 @@ pub(super) struct Tally<'a> {
     index: &'a RuleIndex<'a>,
     /// At the home state, between calls.
     pub walker: Walker<'a>,
+    /// Shared, so that a search of a window need not copy it.
+    pub home: Arc<Vec<StateId>>,
     /// The assumptions, and then the goal's.
     pub needs: Vec<Need>,
     assumed: usize,
@@ -72,6 +75,7 @@ impl<'a> Tally<'a> {
             (Walker::new(index), vec![Vec::new(); index.network.components.len()]);
         let mut tally = Tally {
             index,
+            home: Arc::new(walker.state().to_vec()),
             walker,
             needs: Vec::new(),
             assumed: assumptions.len(),
@@ -101,6 +105,7 @@ impl<'a> Tally<'a> {
     /// Forgets every cycle, and makes `state` the home state.
     pub fn start_at(&mut self, state: &[StateId]) {
         self.drop_cycles(|_| true);
+        self.home = Arc::new(state.to_vec());
         self.index
             .network
             .component_ids()
@@ -243,6 +248,8 @@ impl<'a> Tally<'a> {
 
     /// After the walker was taken to a new home state, by steps that changed these components.
     pub fn moved(&mut self, changed: &[ComponentId]) {
+        let home = Arc::make_mut(&mut self.home);
+        changed.iter().for_each(|it| home[it.index()] = self.walker.state()[it.index()]);
         let readers = self.readers_of(changed.iter().copied());
         let has_priority = self.has_priority;
         self.drop_cycles(|counted| {

@@ -114,11 +114,14 @@ impl Batch<'_> {
         let (rubric, reference) = (open(&args.rubric)?, open(&args.reference)?);
         let mut marking = Marking::new(rubric.as_ref(), reference.as_ref(), self.request.clone());
         (marking.may_omit, marking.is_as_written) = (args.may_omit.clone(), args.as_written);
-        let limits = self.limits.clone().cancel_on(stop.clone());
+        // The time-out is a submission's. A rubric that needs more of it makes each one unknown.
+        let mut limits = self.limits.clone().cancel_on(stop.clone());
+        limits.time = None;
         let mut report = tine_report::Report::default();
         for size in sizes {
             report.diagnose(marking.faults(&self.overrides(size), limits.start().budget()));
         }
+        report.drop_repeats();
         if report
             .diagnostics
             .iter()

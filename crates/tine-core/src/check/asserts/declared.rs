@@ -1,12 +1,10 @@
 //! What a model declares about the runs that count: its `fair` sets and its assumptions.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
-use tine_check::{Checker, FairSet, Unknown, Verdict};
+use tine_check::{Checker, Unknown, Verdict};
 use tine_compile::{Assert, Failure};
-use tine_logic::{FairActions, Fairness, Formula, Strength};
-use tine_lts::{Label, Limit, Network, RuleId};
+use tine_logic::{FairSet, Fairness, Formula};
+use tine_lts::{Label, Limit};
 use tine_report::listed;
 use tine_syntax::{Code, Diagnostic};
 
@@ -16,16 +14,15 @@ use crate::subject::Subject;
 const UNMET_ASSUMPTION: Code = Code("unmet-assumption");
 
 /// The declarations that apply to one target.
-pub(super) struct Declared<'a> {
-    sets: &'a [FairActions],
+pub(super) struct Declared {
     /// Their formulas include the initial state.
     assumptions: Vec<Assert>,
     pub warnings: Vec<Diagnostic>,
 }
 
-impl<'a> Declared<'a> {
+impl Declared {
     pub fn new(
-        subject: Subject<'a>,
+        subject: Subject,
         assumptions: &[Assert],
         scope: &AssertScope,
         alphabet: &[Label],
@@ -48,32 +45,13 @@ impl<'a> Declared<'a> {
         if let Some(error) = unknown_names {
             return Err(Failure::Model(vec![error.label("so the wrong runs would count")]));
         }
-        Ok(Declared { sets, assumptions: applying, warnings })
+        Ok(Declared { assumptions: applying, warnings })
     }
 
     /// The conjunction of the assumptions, if there are any.
     pub fn premise(&self) -> Option<Formula> {
         let all = self.assumptions.iter().map(|it| it.formula.clone()).collect_vec();
         (!all.is_empty()).then(|| Formula::All(all).as_premise())
-    }
-
-    /// Those that have a rule in the network.
-    pub fn fair_sets(&self, network: &Network) -> Vec<FairSet> {
-        let mut named = HashMap::<_, Vec<RuleId>>::default();
-        for rule in network.rule_ids().filter(|_| !self.sets.is_empty()) {
-            named.entry(network.rule(rule).observed_label()).or_default().push(rule);
-        }
-        let set = |FairActions { name, strength, actions, .. }: &FairActions| FairSet {
-            name: name.clone(),
-            is_strong: *strength == Strength::Strong,
-            rules: actions
-                .iter()
-                .filter_map(|label| named.get(&Some(label)))
-                .flatten()
-                .copied()
-                .collect(),
-        };
-        self.sets.iter().map(set).filter(|set| !set.rules.is_empty()).collect()
     }
 
     /// Says what the verdicts on infinite runs rest on.

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 use tine_check::{ActionFairness, Checker, check_safety_assert};
 use tine_compile::{Assert, Precision};
-use tine_logic::Formula;
+use tine_logic::{FairSet, Formula};
 use tine_lts::{Label, Limit};
 use tine_report::{Finding, PropertyKind, Report, Verdict};
 use tine_syntax::Diagnostic;
@@ -19,7 +19,7 @@ pub(super) struct TargetAsserts<'a, 't> {
     pub asserts: &'a Asserts<'a>,
     pub subject: Subject<'t>,
     pub alphabet: Vec<Label>,
-    pub declared: Declared<'t>,
+    pub declared: Declared,
 }
 
 /// A question that the target is asked.
@@ -138,7 +138,7 @@ impl<'t> TargetAsserts<'_, 't> {
         let system = self.subject.system(Precision::EveryStep)?;
         let fairness = ActionFairness {
             optional: self.asserts.optional.rules(system),
-            declared: self.declared.fair_sets(system),
+            declared: FairSet::declared(self.subject.compiled.fairness(), system),
         };
         let runs = InfiniteRuns::new(self.subject, system, fairness, premise, earlier);
         let ActionFairness { optional, declared } = &runs.checker.fairness;

@@ -35,7 +35,9 @@ pub(super) fn warnings(
     actions.retain(|labels| labels.iter().any(|label| is_known(&label)));
 
     let changes = fluents.iter().map(|it| Proposition::Fluent(it.clone(), !it.initially));
-    let steps = actions.iter().map(|&labels| Proposition::Actions(labels.into(), true));
+    let steps = actions
+        .iter()
+        .map(|&labels| Proposition::Actions(labels.iter().sorted().cloned().collect(), true));
     let asked = changes.chain(steps).chain(triggers.iter().filter_map(Formula::proposition));
     let mut never = never_true(system, &asked.collect_vec(), subject.settings).into_iter();
     let constant = fluents.iter().filter(|_| never.next() == Some(true)).collect_vec();
@@ -108,6 +110,9 @@ fn conditions(formula: &Formula) -> (Vec<Formula>, Vec<Formula>) {
 
 /// One warning for each definition.
 fn constant_fluents(subject: Subject, constant: &[&Arc<Fluent>]) -> Vec<Diagnostic> {
+    if constant.is_empty() {
+        return Vec::new();
+    }
     let families = constant.iter().into_group_map_by(|fluent| fluent.name.split('.').next());
     let definitions = subject.compiled.definitions().iter();
     let warnings =

@@ -93,7 +93,12 @@ impl RubricActions {
                 Err(limit) => undecided.push((label, limit)),
             }
         }
-        if !dead.is_empty() {
+        // A run that is cut short is the better explanation, and fails the submission already.
+        let is_cut_short = report
+            .results
+            .iter()
+            .any(|it| it.verdict == Verdict::Violated && it.property.is_none());
+        if !dead.is_empty() && !is_cut_short {
             let message = format!("`{name}` never does what the rubric names: {}", quoted(&dead));
             let help = "if a right answer need not, name it with --may-omit".to_owned();
             report.diagnose([missing_action(model, message).with_help(help)]);

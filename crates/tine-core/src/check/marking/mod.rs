@@ -61,9 +61,13 @@ impl Marking {
         let mut report = Report::default();
         match self.standard(&submission.overrides, budget) {
             Ok(standard) => self.judge(&standard, submission, &mut report),
-            Err(errors) => report.diagnose(errors),
+            Err(errors) => match budget.poll() {
+                Ok(()) => report.diagnose(errors),
+                Err(limit) => report = self.unknown(submission.name(), limit),
+            },
         }
         report.require_a_result(submission.name());
+        report.drop_repeats();
         attribute_to(submission, &mut report);
         report
     }

@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use tine_check::{SafetyQuery, check_safety};
-use tine_compile::{DefinitionKind, Failure, Target};
+use tine_compile::{DefinitionKind, Failure, Target, definition};
 use tine_lts::{ActionId, Budget, Component, ComponentId, Kind, Label, Network, Part, Role};
 use tine_report::{Evidence, Report};
 
 use super::actions::RubricActions;
-use crate::check::omissions::{properties_outside, property_processes};
-use crate::explain::{Explainer, definition};
+use crate::check::omissions::properties_outside;
+use crate::explain::Explainer;
 use crate::model::Model;
 use crate::questions::{Questions, names_process};
 use crate::subject::Subject;
@@ -28,7 +28,7 @@ struct Property {
 impl Properties {
     /// Those in each composite that no other uses, and each that is in no composite.
     pub fn new(rubric: &tine_compile::Model, budget: Budget) -> Result<Properties, Failure> {
-        if property_processes(rubric).is_empty() {
+        if rubric.properties().len() == 0 {
             return Ok(Properties(Vec::new()));
         }
         let has_composite = rubric.targets().any(|it| it.kind == DefinitionKind::Composite);
@@ -126,7 +126,7 @@ fn refuse_if_merged(rubric: &tine_compile::Model, target: &Target) -> Result<(),
             let name = [definition(&process.name).to_owned()];
             process.is_reduced_composite
                 && process.role != Role::Property
-                && properties_outside(rubric, &name).len() < property_processes(rubric).len()
+                && properties_outside(rubric, &name).len() < rubric.properties().len()
         }
         Kind::Built(built) => {
             built.network.process_table().members.iter().any(|it| it.process.role == Role::Property)

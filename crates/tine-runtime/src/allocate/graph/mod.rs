@@ -264,7 +264,13 @@ struct Draft {
     names: Names,
     /// The lower node first.
     conflicts: BTreeSet<[Node; 2]>,
-    users: HashMap<String, Vec<Node>>,
+    /// For each resource, the number of its list of users in `lists`.
+    users: HashMap<String, usize>,
+    /// Each list as a shorter one, if it has one, and one more user. Resources with the same users
+    /// share a list, so the conflicts among those users are added only once.
+    lists: Vec<(Option<usize>, Node)>,
+    /// The list that results when a client is added to one.
+    extended: HashMap<(Option<usize>, Node), usize>,
 }
 
 impl Draft {
@@ -277,13 +283,28 @@ impl Draft {
     }
 
     fn need(&mut self, client: Node, resource: &str) -> Result<(), GraphError> {
-        let mut users = self.users.remove(resource).unwrap_or_default();
-        if !users.contains(&client) {
-            users.iter().try_for_each(|&user| self.conflict(user, client))?;
-            users.push(client);
-        }
-        self.users.insert(resource.into(), users);
+        let before = self.users.get(resource).copied();
+        let after = match self.extended.get(&(before, client)) {
+            Some(&known) => known,
+            None => self.extend(before, client)?,
+        };
+        self.users.insert(resource.into(), after);
         Ok(())
+    }
+
+    fn extend(&mut self, list: Option<usize>, client: Node) -> Result<usize, GraphError> {
+        let shorter = std::iter::successors(list, |&at| self.lists[at].0);
+        let users: Vec<_> = shorter.map(|at| self.lists[at].1).collect();
+        let longer = match list.filter(|_| users.contains(&client)) {
+            Some(same) => same,
+            None => {
+                users.into_iter().try_for_each(|user| self.conflict(user, client))?;
+                self.lists.push((list, client));
+                self.lists.len() - 1
+            }
+        };
+        self.extended.insert((list, client), longer);
+        Ok(longer)
     }
 
     fn finish(self) -> Result<Graph, GraphError> {
@@ -312,5 +333,30 @@ impl Draft {
             links,
             is_ring: false,
         })))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clients_conflict_exactly_if_they_share_a_resource() {
+        for seed in 0..200 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let mut name = |names: u8| rng.u8(..names).to_string();
+            let needs: Vec<_> = (0..8).map(|_| (name(5), [name(6), name(6)])).collect();
+            let ordered = |a: &str, b: &str| (a.min(b).to_owned(), a.max(b).to_owned());
+            let mut expected = BTreeSet::new();
+            for (a, own) in &needs {
+                let sharers = needs
+                    .iter()
+                    .filter(|(b, other)| a != b && own.iter().any(|it| other.contains(it)));
+                expected.extend(sharers.map(|(b, _)| ordered(a, b)));
+            }
+            let graph = Graph::from_resources(needs).unwrap();
+            let found: BTreeSet<_> = graph.conflicts().map(|(a, b)| ordered(a, b)).collect();
+            assert_eq!(found, expected, "seed {seed}");
+        }
     }
 }
