@@ -182,6 +182,15 @@ fn the_rubric_s_properties_progress_and_fairness_apply() {
         ],
     );
     assert_marks(rubric, "--with rubric.lts --property TURNS", &[(WRONG, "pass", "")]);
+    let failing = "E = (p[1..2].enter -> ERROR | p[1..2].leave -> E). ||S = E.";
+    assert_marks(
+        rubric,
+        "--with rubric.lts --property ONE",
+        &[(failing, "fail", "error violated")],
+    );
+    let once = "fluent SHUT = <shut, never> assert ONCE = [](pass -> !SHUT)";
+    let reopening = "P = (pass -> shut -> never -> P). ||S = P.";
+    assert_marks(once, "--with rubric.lts", &[(reopening, "fail", "ONCE violated")]);
     let live = "assert LIVE = []<>p[1].enter";
     let fair = format!("{RIGHT}fair strong F = {{p[1].get}}");
     assert_marks(live, "--with rubric.lts --fairness weak", &[(&fair, "fail", "LIVE (weak)")]);

@@ -23,6 +23,8 @@ pub(super) struct RubricActions {
     required: Vec<Label>,
     /// Those that the rubric says must never happen.
     forbidden: HashSet<Label>,
+    /// The labels, such as `never`, that stand in a fluent for no action at all.
+    pub placeholders: HashSet<Label>,
     by_question: HashMap<String, Vec<Label>>,
 }
 
@@ -38,9 +40,17 @@ impl RubricActions {
     }
 
     pub fn add_assert(&mut self, assert: &Assert) {
+        self.add_placeholders(assert);
         let conjuncts = assert.formula.conjuncts();
         let forbidden = conjuncts.iter().flat_map(|conjunct| forbidden_by(&conjunct.formula));
         self.add(&assert.name, assert.formula.alphabet(), forbidden);
+    }
+
+    fn add_placeholders(&mut self, assert: &Assert) {
+        for fluent in assert.formula.fluents() {
+            let labels = fluent.on.iter().chain(&fluent.off);
+            self.placeholders.extend(labels.filter(|label| is_never(label)).cloned());
+        }
     }
 
     pub fn add_progress(&mut self, progress: &Progress) {
@@ -55,11 +65,13 @@ impl RubricActions {
         may_omit: &[String],
     ) -> Result<(), Failure> {
         self.named = self.by_question.values().flatten().cloned().sorted().dedup().collect();
+        assumptions.iter().for_each(|it| self.add_placeholders(it));
         let assumed = assumptions.iter().flat_map(|it| it.formula.alphabet());
         let fair = rubric.fairness().iter().flat_map(|set| &set.actions);
         let all = self.named.iter().chain(fair).cloned().chain(assumed);
         self.known = all.sorted().dedup().collect();
-        self.required = self.named.iter().filter(|label| !is_never(label)).cloned().collect();
+        self.required =
+            self.named.iter().filter(|it| !self.placeholders.contains(*it)).cloned().collect();
         for pattern in may_omit.iter().map(|text| Pattern::new(text, rubric)) {
             if !self.named.iter().any(|label| pattern.matches(label)) {
                 let text = &pattern.text;

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tine_check::{Answer, Settings};
 use tine_compile::{Failure, Target};
-use tine_lts::{Budget, Limit, Visibility};
+use tine_lts::{Budget, Limit};
 use tine_report::{Diagnostic, Finding, Note, PropertyKind, Report, Severity, Verdict};
 
 use self::reference::Reference;
@@ -158,13 +158,13 @@ impl Marking {
                 Subject { model: submission, compiled: &rubric.compiled, target, settings };
             rubric.judge(subject, solution.map(|it| it.allowed).unwrap_or_default())
         };
-        let shown = unhidden(written.clone());
+        let shown = rubric.view_of(written.clone());
         let mut found = judge(&shown);
 
         let is_trusted = self.is_as_written || solution.is_some_and(|it| it.is_restricted);
         if !is_trusted && compiled.is_restricted(name) {
             match compiled.system_alone(name, false, settings.budget) {
-                Ok(free) => overrule(&mut found, judge(&unhidden(free)), submission),
+                Ok(free) => overrule(&mut found, judge(&rubric.view_of(free)), submission),
                 Err(failure) => {
                     found.results.retain(|finding| finding.verdict != Verdict::Holds);
                     self.record_failure(submission, name, failure, &mut found);
@@ -243,13 +243,6 @@ fn declared_in(
 fn errors_of(model: &Model, failure: Failure) -> Vec<Diagnostic> {
     let usage = |limit: Limit| vec![Diagnostic::usage(Some(model.name()), limit.to_string())];
     model.diagnose(failure).unwrap_or_else(usage)
-}
-
-/// The rubric's properties see what the target itself hides, as asserts do.
-fn unhidden(mut target: Target) -> Target {
-    let hidden = target.network.rules.iter_mut().filter(|it| it.visibility == Visibility::Hidden);
-    hidden.for_each(|rule| rule.visibility = Visibility::Visible);
-    target
 }
 
 /// Replaces each verdict that holds only because priority or `deterministic` rules some runs out.

@@ -1,7 +1,7 @@
 //! A rubric's questions, and their verdicts on one system.
 
-use tine_compile::{Assert, Failure};
-use tine_lts::Budget;
+use tine_compile::{Assert, Failure, Target};
+use tine_lts::{Budget, Visibility};
 use tine_report::{Diagnostic, Report, Severity};
 use tine_syntax::Code;
 
@@ -45,6 +45,17 @@ impl<'a> Rubric<'a> {
         Ok(Rubric { model, compiled, actions, warnings, properties, request })
     }
 
+    /// The rubric's properties see what the target itself hides, as asserts do. No step is one of
+    /// its placeholders, or a submission could reset a fluent by doing `never`.
+    pub fn view_of(&self, mut system: Target) -> Target {
+        for rule in system.network.rules.iter_mut().filter(|it| it.observed_label().is_some()) {
+            let is_placeholder = self.actions.placeholders.contains(&rule.label);
+            rule.visibility =
+                if is_placeholder { Visibility::Internal } else { Visibility::Visible };
+        }
+        system
+    }
+
     /// The subject's target must be a system alone, and its `compiled` this rubric's.
     pub fn judge(&self, subject: Subject, allowed: Allowed) -> Report {
         let Rubric { model, compiled, request, .. } = self;
@@ -53,6 +64,9 @@ impl<'a> Rubric<'a> {
         self.properties.judge(subject, model, &questions, &mut report);
         // They are no part of the target, and have their verdicts.
         questions.unmatched.clear();
+        // An ERROR of the system ends a run before a property can fail.
+        questions.processes.clear();
+        questions.shows_all_errors = questions.errors;
         questions.asserts_are_named = true;
         questions.deadlock &= !allowed.deadlock;
         questions.errors &= !allowed.error;
