@@ -4,6 +4,7 @@
 //! the parser [`Stuck`] until the next branch, component, local definition or definition. Chains
 //! (of actions, operators, `else if`) are flat, so only brackets make a tree deep.
 
+mod builder;
 mod composite;
 mod data;
 mod declaration;
@@ -19,8 +20,9 @@ mod weights;
 
 use std::collections::{HashMap, HashSet};
 
-use rowan::{GreenNode, GreenNodeBuilder, GreenToken, Language};
+use rowan::{GreenNode, GreenToken, Language};
 
+use self::builder::TreeBuilder;
 use crate::lexer::{Lexeme, TOKENS_BETWEEN_POLLS, lex};
 use crate::{Diagnostic, Fsp, Kind, Node, Span, codes, with_stack};
 
@@ -173,18 +175,18 @@ fn empty_file() -> GreenNode {
 }
 
 /// `None` if it had to stop.
-fn build(
-    text: &str,
+fn build<'a>(
+    text: &'a str,
     lexemes: &[Lexeme],
     events: &[Event],
     must_stop: &dyn Fn() -> bool,
 ) -> Option<GreenNode> {
-    let mut builder = GreenNodeBuilder::new();
-    let add = |builder: &mut GreenNodeBuilder, Lexeme { kind, span, .. }: &Lexeme| {
-        builder.token(Fsp::kind_to_raw(*kind), &text[span.start as usize..span.end as usize]);
+    let mut builder = TreeBuilder::default();
+    let add = |builder: &mut TreeBuilder<'a>, Lexeme { kind, span, .. }: &Lexeme| {
+        builder.token(*kind, &text[span.start as usize..span.end as usize]);
     };
     let mut lexemes = lexemes.iter().peekable();
-    builder.start_node(Fsp::kind_to_raw(Kind::File));
+    builder.start_node(Kind::File);
     for (done, event) in (1usize..).zip(events) {
         if done.is_multiple_of(TOKENS_BETWEEN_POLLS) && must_stop() {
             return None;
@@ -195,14 +197,14 @@ fn build(
             }
         }
         match event {
-            Event::Open(kind) => builder.start_node(Fsp::kind_to_raw(*kind)),
+            Event::Open(kind) => builder.start_node(*kind),
             Event::Token => lexemes.next().into_iter().for_each(|token| add(&mut builder, token)),
             Event::Word => lexemes.next().into_iter().for_each(|word| {
                 add(&mut builder, &Lexeme { kind: Kind::ContextualWord, ..word.clone() })
             }),
             Event::Close => builder.finish_node(),
             Event::Flaw => {
-                builder.start_node(Fsp::kind_to_raw(Kind::Error));
+                builder.start_node(Kind::Error);
                 builder.finish_node();
             }
         }
