@@ -4,6 +4,7 @@
 //! memory come in with the [`Budget`](tine_lts::Budget), and imports with the [`Model`].
 
 mod check;
+mod compare;
 mod conform;
 mod explain;
 mod hunts;
@@ -19,9 +20,10 @@ mod subject;
 mod tasks;
 pub mod text;
 
-pub use check::check;
+pub use check::{Marking, check};
+pub use compare::compare;
 pub use conform::{ActionChoice, Conform, Conformance, recording};
-pub use explain::{Explainer, changes, definition};
+pub use explain::{Explainer, changes};
 pub use hunts::Attempts;
 pub use model::Model;
 pub use monitored::{Monitored, SafetyPart};

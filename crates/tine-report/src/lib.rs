@@ -2,6 +2,7 @@
 //! The command line, the editor and the page all show this one [`Report`].
 
 mod advice;
+mod comparison;
 mod diagnostic;
 mod evidence;
 mod finding;
@@ -12,6 +13,7 @@ pub mod render;
 mod report;
 mod source;
 
+pub use comparison::{Ability, Comparison, Difference, Relation};
 pub use diagnostic::{Diagnostic, Severity};
 pub use evidence::{
     AssertEvidence, Blocked, Change, Coin, Detour, Ending, Evidence, FluentColumn, Focus,

@@ -1,16 +1,16 @@
 //! The integration tests of the library and the program, a module for each topic.
 
 mod animating;
-#[cfg(unix)]
 mod architecture;
+#[cfg(unix)]
 mod area;
 mod asserts;
 #[cfg(unix)]
 mod background;
 mod checking;
 mod conform;
-#[cfg(unix)]
 mod declared;
+#[cfg(unix)]
 mod deployment;
 mod dine;
 mod drawing;
@@ -28,9 +28,9 @@ mod files;
 mod fmt;
 #[cfg(unix)]
 mod joblog;
-#[cfg(target_os = "linux")]
 mod large_searches;
 mod laws;
+#[cfg(target_os = "linux")]
 mod limits;
 #[cfg(unix)]
 mod lock;
@@ -47,6 +47,7 @@ mod proxy;
 #[cfg(unix)]
 mod recorded_farms;
 mod recorded_runs;
+mod rubrics;
 mod schema;
 #[cfg(unix)]
 mod space;
