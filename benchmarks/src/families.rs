@@ -36,6 +36,6 @@ pub const OTHERS: [(&str, u32, u64, &str); 6] = [
     ("relay", 1100, 10_890_000, "6,600 actions"),
     ("nested", 15, 14_348_907, "hiding 14 levels deep"),
     ("two-phase-commit", 4, 6_390_816, "a protocol with data"),
-    ("phil", 10, 46_611_179, "larger"),
-    ("farm", 9, 54_687_499, "larger"),
+    ("phil", 10, 46_248_124, "larger"),
+    ("farm", 9, 54_818_749, "larger"),
 ];

@@ -15,6 +15,12 @@ pub(crate) trait Instructions: Copy {
 
     /// A bit for each of the line's sixteen 32-bit halves, in little-endian order, that equals `key`.
     fn matches_halves(self, line: &Line, key: u32) -> u32;
+
+    /// Changes each byte whose entry in `owners` is `owner` to the byte of `value` that `picks`
+    /// names. It returns false, and does nothing, if that would be slower than separate stores.
+    fn blend(self, _line: &mut Line, _owners: &[u8; 64], _owner: u8, _picks: &[u8; 64], _value: u64) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -89,6 +95,23 @@ impl Instructions for Avx2 {
             let high = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(high, key)));
             (low | high << 8) as u32
         }
+    }
+
+    #[inline(always)]
+    fn blend(self, line: &mut Line, owners: &[u8; 64], owner: u8, picks: &[u8; 64], value: u64) -> bool {
+        use std::arch::x86_64::*;
+        let [owners, picks]: [[__m256i; 2]; 2] = [bytemuck::cast(*owners), bytemuck::cast(*picks)];
+        let halves: &mut [__m256i; 2] = bytemuck::cast_mut(line);
+        // SAFETY: as for `matches`.
+        unsafe {
+            let (owner, value) = (_mm256_set1_epi8(owner as i8), _mm256_set1_epi64x(value as i64));
+            for half in 0..2 {
+                let is_owned = _mm256_cmpeq_epi8(owners[half], owner);
+                let picked = _mm256_shuffle_epi8(value, picks[half]);
+                halves[half] = _mm256_blendv_epi8(halves[half], picked, is_owned);
+            }
+        }
+        true
     }
 }
 

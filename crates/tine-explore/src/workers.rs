@@ -55,14 +55,20 @@ impl Workers<'_> {
         };
         // Each lock is taken once, by the thread that gets its item.
         let items: Vec<_> = items.iter_mut().map(Mutex::new).collect();
-        let (next, limit) = (AtomicUsize::new(0), OnceLock::new());
-        pool.for_each(self.threads.min(items.len()), &|_| {
-            while limit.get().is_none()
-                && let number = next.fetch_add(1, Ordering::Relaxed)
-                && let Some(Ok(mut item)) = items.get(number).map(Mutex::lock)
-            {
-                if let Err(met) = work(number, &mut item) {
-                    limit.get_or_init(|| met);
+        // Each thread begins with its own share, whose data it may still have in its cache.
+        let threads = self.threads.min(items.len());
+        let start = |share: usize| share * items.len() / threads;
+        let next: Vec<_> = (0..threads).map(|share| AtomicUsize::new(start(share))).collect();
+        let limit = OnceLock::new();
+        pool.for_each(threads, &|own| {
+            for share in (own..threads).chain(0..own) {
+                while limit.get().is_none()
+                    && let number = next[share].fetch_add(1, Ordering::Relaxed)
+                    && let Some(Ok(mut item)) = items[..start(share + 1)].get(number).map(Mutex::lock)
+                {
+                    if let Err(met) = work(number, &mut item) {
+                        limit.get_or_init(|| met);
+                    }
                 }
             }
         });

@@ -11,9 +11,8 @@ use crate::answer::Answer;
 use crate::engines::explicit;
 use crate::evidence::Run;
 
-/// An orbit costs about this many plain states, because it has no sleep sets and each successor
-/// must be sorted.
-const COST_OF_AN_ORBIT: u64 = 12;
+/// An orbit costs about this many plain states, because each successor must be sorted.
+const COST_OF_AN_ORBIT: u64 = 4;
 
 pub(super) struct BreadthFirst<'a> {
     pub network: &'a Network,

@@ -52,7 +52,7 @@ impl ImplicitProduct {
 
     /// A shortest run from the start to a state.
     pub fn run_to(&self, network: &Network, goal: StateId) -> Vec<Step> {
-        self.spanning_tree.run_to(goal.index(), network, &self.stepper, None)
+        self.spanning_tree.run_to(goal.index(), network, &self.stepper)
     }
 
     /// How many edges a state has, on average.

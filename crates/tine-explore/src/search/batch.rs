@@ -10,7 +10,7 @@ use super::queue::Block;
 use super::spanning_tree::Branches;
 use crate::buffer::Buffer;
 use crate::simd::with_best_instructions;
-use crate::stepper::{Expansion, Firing, Stepper};
+use crate::stepper::{Expansion, Firing, Origin, Stepper};
 use crate::store::tree::{Nodes, Tree};
 use crate::store::visited::{Scrambler, Visited};
 use crate::symmetry::{Canoniser, Symmetry};
@@ -20,15 +20,16 @@ use crate::symmetry::{Canoniser, Symmetry};
 pub(super) struct Plan<'a> {
     pub stepper: &'a Stepper,
     pub tests: &'a GoalTests,
-    /// With a symmetry, a state stands for its orbit, and there are no sleep sets.
+    /// With a symmetry, a state stands for its orbit.
     pub symmetry: Option<&'a Symmetry>,
     /// The steps to leave out of the count, if they are to be found.
     pub duplicates: Option<&'a Duplicates>,
 }
 
 impl Plan<'_> {
-    pub fn sleep_words(&self) -> usize {
-        if self.symmetry.is_some() { 0 } else { self.stepper.sleep.words }
+    /// Whether the queue holds the codes that the tree gives, and not the states themselves.
+    pub fn queues_codes(&self) -> bool {
+        self.stepper.layout.width > 1 && self.symmetry.is_none()
     }
 }
 
@@ -50,15 +51,18 @@ pub(super) struct Batch {
     nodes: Nodes,
     new: Buffer<u32>,
     canoniser: Canoniser,
+    recount: Expansion,
+    /// Origins that all name the first parent.
+    from_start: Buffer<Origin>,
 }
 
 impl Batch {
-    /// The parents in full. Without a tree, a state is its own code.
-    pub fn states(&self, tree: Option<&Tree>) -> &[u64] {
-        if tree.is_some() { &self.decoded } else { &self.block.codes }
+    /// The parents in full.
+    pub fn states(&self, plan: Plan) -> &[u64] {
+        if plan.queues_codes() { &self.decoded } else { &self.block.states }
     }
 
-    /// Finds the successors of the parents, and their keys.
+    /// Finds the successors of the parents, and their keys. Without a tree, a state is its own code.
     pub fn expand(
         &mut self,
         plan: Plan,
@@ -67,31 +71,32 @@ impl Batch {
         found: &[Option<Hit>],
     ) -> Result<(), Limit> {
         let Batch { block, expansion, findings, decoded, codes, nodes, canoniser, .. } = self;
+        let stepper = plan.stepper;
         if let Some(tree) = tree {
-            with_best_instructions!(|_| tree.decode(&block.codes, nodes, decoded));
+            // A representative need not resemble its parent, so it is compared with the start.
+            let parents = if plan.queues_codes() { &block.states[..] } else { &[0] };
+            with_best_instructions!(|_| tree.decode(parents, nodes, decoded));
         }
-        let states = if tree.is_some() { &decoded[..] } else { &block.codes };
-        let firing =
-            if plan.symmetry.is_some() { Firing::All } else { Firing::Awake(&block.sleep) };
-        plan.stepper.expand(states, firing, expansion)?;
+        let states = if plan.queues_codes() { &decoded[..] } else { &block.states };
+        stepper.expand(states, Firing::Awake(&block.sleep), expansion)?;
         plan.tests.inspect(self.parents.start, states, &expansion.remarks, found, findings);
-        let repeats = plan.duplicates.map_or(Ok(0), |it| it.repeats(plan.stepper, states))?;
-        self.tally = match plan.symmetry {
-            None => Tally::of(block.codes.len(), expansion, &findings.ends, repeats),
+        let (stored, origins) = match plan.symmetry {
+            None => {
+                let repeats = plan.duplicates.map_or(Ok(0), |it| it.repeats(stepper, states))?;
+                self.tally = Tally::of(block.len, expansion, &findings.ends, repeats);
+                (&expansion.successors[..], &expansion.origins[..])
+            }
             Some(symmetry) => {
-                let sizes = canoniser.canonise_batch(symmetry, states, expansion)?;
-                Tally::of_orbits(sizes, expansion, &findings.ends)
+                canoniser.canonise_batch(symmetry, stepper, states, expansion)?;
+                let (sizes, ends) = (&canoniser.sizes, &findings.ends);
+                self.tally = Tally::of_orbits(stepper, states, sizes, ends, &mut self.recount)?;
+                (&canoniser.representatives[..], &*self.from_start.refill(expansion.origins.len()))
             }
         };
         if let Some(tree) = tree {
-            with_best_instructions!(|_| tree.encode(
-                &expansion.successors,
-                &expansion.origins,
-                nodes,
-                codes
-            ));
+            with_best_instructions!(|_| tree.encode(stored, origins, nodes, codes));
         }
-        let codes = if tree.is_some() { &codes[..] } else { &expansion.successors };
+        let codes = if tree.is_some() { &codes[..] } else { stored };
         let keys = self.keys.refill(codes.len());
         with_best_instructions!(|_| {
             keys.iter_mut().zip(codes).for_each(|(key, &code)| *key = scrambler.key(code))
@@ -102,11 +107,13 @@ impl Batch {
     /// Finds the keys of the successors whose parts were new to the tree.
     pub fn learn(
         &mut self,
+        plan: Plan,
         tree: &mut Tree,
         scrambler: Scrambler,
         budget: Budget,
     ) -> Result<(), Limit> {
-        tree.learn(&self.expansion.successors, &mut self.nodes, &mut self.codes, budget)?;
+        let stored = if plan.queues_codes() { &self.expansion.successors } else { &self.canoniser.representatives };
+        tree.learn(stored, &mut self.nodes, &mut self.codes, budget)?;
         for &at in &self.nodes.unknown {
             self.keys[at as usize] = scrambler.key(self.codes[at as usize]);
         }
@@ -119,12 +126,13 @@ impl Batch {
         with_best_instructions!(|_| {
             self.branches.record(origins, visited.new_in(number), &mut self.new)
         });
-        let codes = if plan.stepper.layout.width == 1 { &successors[..] } else { &self.codes };
-        let codes = self.new.iter().map(|&at| codes[at as usize]).collect();
-        let mut sleep = vec![0; self.new.len() * plan.sleep_words()];
-        if !sleep.is_empty() {
-            plan.stepper.sleep.inherit(&self.block.sleep, origins, &self.new, &mut sleep);
-        }
-        self.block = Block { codes, sleep };
+        let (new, queued) = (&self.new[..], if plan.queues_codes() { &self.codes[..] } else { successors });
+        let states = match queued.len() / origins.len().max(1) {
+            1 => new.iter().map(|&at| queued[at as usize]).collect(),
+            width => new.iter().flat_map(|&at| &queued[at as usize * width..][..width]).copied().collect(),
+        };
+        let mut sleep = vec![0; new.len() * plan.stepper.sleep.words];
+        plan.stepper.sleep.inherit(&self.block.sleep, origins, new, &mut sleep);
+        self.block = Block { len: new.len(), states, sleep };
     }
 }

@@ -25,17 +25,29 @@ impl Tally {
         Tally { states: parents as u128, edges: edges as u128, ends: ends.len() as u128 }
     }
 
-    /// Each parent counts for the size of its orbit. All steps must have been fired.
-    pub fn of_orbits(sizes: &[u128], expansion: &Expansion, ends: &[u32]) -> Tally {
-        let sum = |parents: &mut dyn Iterator<Item = u32>| {
-            parents.map(|parent| sizes[parent as usize]).fold(0, u128::saturating_add)
-        };
-        let failures = expansion.failures().into_iter().map(|(parent, _)| parent);
-        Tally {
-            states: sum(&mut (0..sizes.len() as u32)),
-            edges: sum(&mut expansion.origins.iter().map(|origin| origin.parent).chain(failures)),
-            ends: sum(&mut ends.iter().copied()),
+    /// Each parent counts for the size of its orbit.
+    pub fn of_orbits(
+        stepper: &Stepper,
+        parents: &[u64],
+        sizes: &[u128],
+        ends: &[u32],
+        scratch: &mut Expansion,
+    ) -> Result<Tally, Limit> {
+        let (width, mut tally) = (stepper.layout.width, Tally::default());
+        // The stepper counts a batch's steps together, so each size gets a batch of its own.
+        let (asleep, mut alike) = (vec![!0; sizes.len() * stepper.sleep.words], Vec::new());
+        for &size in sizes.iter().dedup().unique() {
+            alike.clear();
+            for (parent, _) in parents.chunks_exact(width).zip(sizes).filter(|it| *it.1 == size) {
+                parent.iter().for_each(|&word| alike.push(word));
+            }
+            stepper.expand(&alike, Firing::Awake(&asleep), scratch)?;
+            let Tally { states, edges, .. } = Tally::of(alike.len() / width, scratch, &[], 0);
+            let ends = ends.iter().filter(|&&end| sizes[end as usize] == size).count() as u128;
+            let [states, edges, ends] = [states, edges, ends].map(|it| it.saturating_mul(size));
+            tally.add(Tally { states, edges, ends })?;
         }
+        Ok(tally)
     }
 
     pub fn add(&mut self, other: Tally) -> Result<(), Limit> {

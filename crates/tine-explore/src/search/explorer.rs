@@ -22,7 +22,7 @@ use crate::workers::Workers;
 /// A level narrower than this is not worth waking threads for.
 const WIDE_LEVEL: usize = 4096;
 /// A batch aims at this many words of successors, so that it stays in the cache.
-const BATCH_WORDS: usize = 2048;
+const BATCH_WORDS: usize = 4096;
 const BATCHES_PER_THREAD: usize = 16;
 /// Finding the representative of a successor costs about this many times what storing it does.
 const SYMMETRY_COST: usize = 3;
@@ -64,7 +64,6 @@ pub(super) struct Explorer<'a> {
     /// In the units of a [`tine_lts::Meter`].
     work: u64,
     probes: usize,
-    maxw: usize, //DBG
     open_goals: usize,
     /// A shorter run to a goal may still be found until this many states are expanded.
     min_expanded: usize,
@@ -78,7 +77,8 @@ impl<'a> Explorer<'a> {
         let tree = (layout.width > 1).then(|| Tree::new(layout.width, budget)).transpose()?;
         let bits = if tree.is_some() { CODE_BITS } else { layout.bits() };
         let mut queue = Queue::default();
-        queue.push(Block { codes: vec![0], sleep: vec![0; plan.sleep_words()] });
+        let states = vec![0; if plan.queues_codes() { 1 } else { layout.width }];
+        queue.push(Block { len: 1, states, sleep: vec![0; plan.stepper.sleep.words] });
         queue.start_next_level();
         let found = vec![None; plan.tests.possible.len()];
         Ok(Explorer {
@@ -94,7 +94,6 @@ impl<'a> Explorer<'a> {
             batch_size: 1,
             work: 0,
             probes: 0,
-            maxw: 0, //DBG
             open_goals: plan.tests.possible.iter().filter(|&&possible| possible).count(),
             min_expanded: 0,
             has_passed_over_a_hit: false,
@@ -134,10 +133,9 @@ impl<'a> Explorer<'a> {
                 "probes {:.2} slots/st {:.2} sleep {} maxw {:.3}",
                 self.probes as f64 / self.explored.stored as f64,
                 self.visited.slots() as f64 / self.explored.stored as f64,
-                self.plan.sleep_words(),
+                self.plan.stepper.sleep.words,
                 self.maxw as f64 / self.explored.stored as f64
             );
-        } //DBG
         self.explored
     }
 
@@ -176,7 +174,7 @@ impl<'a> Explorer<'a> {
         let mut next = self.explored.expanded;
         let blocks = std::iter::from_fn(|| self.queue.take(size));
         let fill = |(batch, block): (&mut Batch, Block)| {
-            batch.parents = next..next + block.codes.len();
+            batch.parents = next..next + block.len;
             (next, batch.block) = (batch.parents.end, block);
         };
         self.batches[..max].iter_mut().zip(blocks).map(fill).count()
@@ -189,16 +187,16 @@ impl<'a> Explorer<'a> {
         })?;
         for batch in &mut *batches {
             if let Some(tree) = &mut self.tree {
-                batch.learn(tree, scrambler, self.budget)?;
+                batch.learn(self.plan, tree, scrambler, self.budget)?;
             }
             if let Some(store) = &mut self.explored.store {
-                store.extend(batch.states(self.tree.as_ref()), self.budget)?;
+                store.extend(batch.states(self.plan), self.budget)?;
             }
         }
         let parents = batches[count - 1].parents.end - self.explored.expanded;
         let words: usize = batches.iter().map(|batch| batch.expansion.successors.len()).sum();
         let words = words.max(parents * self.plan.stepper.layout.width);
-        let room = BATCH_WORDS * self.plan.stepper.layout.width.min(4);
+        let room = BATCH_WORDS * self.plan.stepper.layout.width.min(2);
         self.batch_size = (room * parents / words).clamp(1, 2 * self.batch_size.max(8));
         let cost = if self.plan.symmetry.is_some() { SYMMETRY_COST } else { 1 };
         self.work += ((parents + words * cost) / 4) as u64;
@@ -230,7 +228,6 @@ impl<'a> Explorer<'a> {
         let keys: Vec<_> = self.batches[..count].iter().map(|batch| &batch.keys[..]).collect();
         let at_most = self.explored.stored + keys.iter().map(|keys| keys.len()).sum::<usize>();
         self.probes += at_most - self.explored.stored;
-        self.maxw = self.maxw.max(self.levels.current.len()); //DBG
         // All shards grow in the same round, so that no thread waits while another grows.
         let slots = self.levels.slots_wanted(at_most, self.visited.slots());
         if let Some(slots) = slots {
@@ -255,7 +252,7 @@ impl<'a> Explorer<'a> {
                 self.budget,
             )?;
             explored.tally.add(*tally)?;
-            (explored.expanded, explored.stored) = (parents.end, first_child + block.codes.len());
+            (explored.expanded, explored.stored) = (parents.end, first_child + block.len);
             self.queue.push(std::mem::take(block));
         }
         Ok(())

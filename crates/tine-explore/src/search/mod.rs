@@ -136,21 +136,19 @@ impl<'a> Search<'a> {
         };
         let run = |(hit, goal): (&Option<Hit>, _)| {
             let Hit { state, rule, .. } = (*hit)?;
-            let mut run = explored.spanning_tree.run_to(state, self.network, stepper, symmetry);
-            // A symmetry may have led the run to a state where another rule has this one's role.
-            run.extend(rule.map(|it| self.last_step(goal, &run, symmetry.is_none().then_some(it))));
+            let mut run = explored.spanning_tree.run_to(state, self.network, stepper);
+            run.extend(rule.map(|rule| self.last_step(goal, &run, rule)));
             Some(run)
         };
         let runs = explored.found.iter().zip(self.goals).map(run).collect();
         Ok(Findings { runs, states, transitions, horizon: explored.horizon, limit })
     }
 
-    /// A step after `run` that meets the goal, by `rule` if that is known.
-    fn last_step(self, goal: &Goal, run: &[Step], rule: Option<RuleId>) -> Step {
+    /// A step after `run` that meets the goal.
+    fn last_step(self, goal: &Goal, run: &[Step], rule: RuleId) -> Step {
         let (network, mut state) = (self.network, self.network.initial());
         run.iter().for_each(|step| network.apply(&mut state, step));
-        let rules = rule.map_or_else(|| network.enabled(&state), |rule| vec![rule]);
-        let mut steps = rules.into_iter().flat_map(|rule| network.outcomes(&state, rule));
+        let mut steps = network.outcomes(&state, rule);
         steps.find(|step| goal.is_met_by_step(network, &state, step)).expect("the stepper saw one")
     }
 }

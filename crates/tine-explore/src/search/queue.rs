@@ -6,9 +6,20 @@ use std::collections::VecDeque;
 /// Consecutive states of one level.
 #[derive(Debug, Default)]
 pub(super) struct Block {
-    pub codes: Vec<u64>,
+    pub len: usize,
+    /// The states or their codes, side by side.
+    pub states: Vec<u64>,
     /// Their sleep sets, side by side.
     pub sleep: Vec<u64>,
+}
+
+impl Block {
+    fn split_off(&mut self, at: usize) -> Block {
+        let len = std::mem::replace(&mut self.len, at);
+        let [states, sleep] =
+            [&mut self.states, &mut self.sleep].map(|words| words.split_off(words.len() / len * at));
+        Block { len: len - at, states, sleep }
+    }
 }
 
 #[derive(Default)]
@@ -19,7 +30,7 @@ pub(super) struct Queue {
 
 impl Queue {
     pub fn push(&mut self, block: Block) {
-        if !block.codes.is_empty() {
+        if block.len > 0 {
             self.next_level.push_back(block);
         }
     }
@@ -32,21 +43,16 @@ impl Queue {
     /// About `size` states of this level.
     pub fn take(&mut self, size: usize) -> Option<Block> {
         let mut block = self.level.pop_front()?;
-        let count = block.codes.len();
-        if count > size + size / 2 {
-            let (piece, words) = (count.div_ceil(count.div_ceil(size)), block.sleep.len() / count);
-            for start in (piece..count).step_by(piece).rev() {
-                let (codes, sleep) = (&mut block.codes, &mut block.sleep);
-                let rest =
-                    Block { codes: codes.split_off(start), sleep: sleep.split_off(start * words) };
-                self.level.push_front(rest);
+        if block.len > size + size / 2 {
+            let piece = block.len.div_ceil(block.len.div_ceil(size));
+            for start in (piece..block.len).step_by(piece).rev() {
+                self.level.push_front(block.split_off(start));
             }
             return Some(block);
         }
-        while let Some(next) =
-            self.level.pop_front_if(|next| block.codes.len() + next.codes.len() <= size)
-        {
-            block.codes.extend(next.codes);
+        while let Some(next) = self.level.pop_front_if(|next| block.len + next.len <= size) {
+            block.len += next.len;
+            block.states.extend(next.states);
             block.sleep.extend(next.sleep);
         }
         Some(block)

@@ -11,7 +11,6 @@ use tine_lts::{Budget, Limit, Network, Step};
 use crate::buffer::Buffer;
 use crate::stepper::{Expansion, Firing, Origin, Stepper};
 use crate::store::pages::Pages;
-use crate::symmetry::Symmetry;
 
 #[derive(Clone, Debug)]
 pub(crate) struct ExpandedBatch {
@@ -114,13 +113,12 @@ impl SpanningTree {
         (batch.parents.start + parents[successor], successor - eldest)
     }
 
-    /// A shortest run to a state or, with a symmetry, to some state of its orbit.
+    /// A shortest run to a state.
     pub fn run_to(
         &self,
         mut state: usize,
         network: &Network,
         stepper: &Stepper,
-        symmetry: Option<&Symmetry>,
     ) -> Vec<Step> {
         let mut places = Vec::new();
         while state > 0 {
@@ -130,22 +128,11 @@ impl SpanningTree {
         }
         let (width, mut expansion) = (stepper.layout.width, Expansion::default());
         let (mut state, mut sleep) = (vec![0; width], vec![0; stepper.sleep.words]);
-        let take = |mut place| {
-            match symmetry {
-                Some(symmetry) => place = symmetry.follow(stepper, &state, place, &mut expansion),
-                None => {
-                    let inherited = sleep.clone();
-                    let expanded =
-                        stepper.expand(&state, Firing::Awake(&inherited), &mut expansion);
-                    expanded.expect("it was expanded before");
-                    stepper.sleep.inherit(
-                        &inherited,
-                        &expansion.origins,
-                        &[place as u32],
-                        &mut sleep,
-                    );
-                }
-            }
+        let take = |place: usize| {
+            let inherited = sleep.clone();
+            let expanded = stepper.expand(&state, Firing::Awake(&inherited), &mut expansion);
+            expanded.expect("it was expanded before");
+            stepper.sleep.inherit(&inherited, &expansion.origins, &[place as u32], &mut sleep);
             state.copy_from_slice(&expansion.successors[place * width..][..width]);
             stepper.layout.step_into(network, stepper.rule(expansion.origins[place].event), &state)
         };

@@ -12,8 +12,14 @@ use crate::simd::with_best_instructions;
 /// The most patches that are applied without a branch on how many an event has.
 const MAX_UNROLLED: usize = 3;
 
+/// A state of two words up to this many is changed as one vector.
+const MAX_VECTOR: usize = 4;
+
 pub(super) struct Effects {
     width: usize,
+    /// For each event, a `keep` for each word and then an `add` for each, if a state is a vector.
+    /// Its patches then only look up.
+    vectors: Vec<u64>,
     /// Each event has this many patches in `patches`, of which some may change nothing.
     unrolled: usize,
     patches: Vec<Patch>,
@@ -115,9 +121,18 @@ impl Effects {
             all.push(patches);
         }
         let moves: Vec<_> = all.iter().map(|patches| !patches.is_empty()).collect();
+        let is_vector = (2..=MAX_VECTOR).contains(&layout.width);
+        let vectors = all.iter_mut().filter(|_| is_vector).flat_map(|patches| {
+            let mut vector = [vec![!0; layout.width], vec![0; layout.width]];
+            for Patch { keep, add, word, .. } in patches.extract_if(.., |patch| patch.mask == 0) {
+                (vector[0][word as usize], vector[1][word as usize]) = (keep, add);
+            }
+            vector.concat()
+        });
+        let vectors = vectors.collect();
         let suffices =
             |&count: &usize| all.iter().filter(|it| it.len() > count).count() <= all.len() / 16;
-        let unrolled = (1..MAX_UNROLLED).find(suffices).unwrap_or(MAX_UNROLLED);
+        let unrolled = (0..MAX_UNROLLED).find(suffices).unwrap_or(MAX_UNROLLED);
         let (mut patches, mut rest) = (Vec::new(), Vec::<Box<[Patch]>>::new());
         for mut own in all {
             own.resize(own.len().max(unrolled), Patch::of_word(0));
@@ -127,12 +142,13 @@ impl Effects {
         if rest.iter().all(|patches| patches.is_empty()) {
             rest.clear();
         }
-        Some(Effects { width: layout.width, unrolled, patches, rest, targets, moves })
+        Some(Effects { width: layout.width, vectors, unrolled, patches, rest, targets, moves })
     }
 
     /// Writes the successor of each origin.
     pub fn apply(&self, states: &[u64], origins: &[Origin], successors: &mut [u64]) {
         for_widths!(self.width, |width| with_best_instructions!(|_| match self.unrolled {
+            0 => self.apply_sized::<0>(width, states, origins, successors),
             1 => self.apply_sized::<1>(width, states, origins, successors),
             2 => self.apply_sized::<2>(width, states, origins, successors),
             _ => self.apply_sized::<MAX_UNROLLED>(width, states, origins, successors),
@@ -147,14 +163,20 @@ impl Effects {
         origins: &[Origin],
         successors: &mut [u64],
     ) {
-        let (patches, targets) = (self.patches.as_chunks::<UNROLLED>().0, &self.targets[..]);
+        let (vectors, patches, targets) = (&self.vectors[..], &self.patches[..], &self.targets[..]);
         let apply = |patch: &Patch, state: &mut [u64]| {
             let word = &mut state[if width == 1 { 0 } else { patch.word as usize }];
             *word = patch.apply(*word, targets);
         };
         for (successor, origin) in successors.chunks_exact_mut(width).zip(origins) {
-            successor.copy_from_slice(&states[origin.parent as usize * width..][..width]);
-            patches[origin.event as usize].iter().for_each(|patch| apply(patch, successor));
+            let (state, event) = (&states[origin.parent as usize * width..][..width], origin.event as usize);
+            if (2..=MAX_VECTOR).contains(&width) {
+                let (keep, add) = vectors[event * 2 * width..][..2 * width].split_at(width);
+                (0..width).for_each(|at| successor[at] = (state[at] & keep[at]).wrapping_add(add[at]));
+            } else {
+                successor.copy_from_slice(state);
+            }
+            patches[event * UNROLLED..][..UNROLLED].iter().for_each(|patch| apply(patch, successor));
         }
         if !self.rest.is_empty() {
             for (successor, origin) in successors.chunks_exact_mut(width).zip(origins) {

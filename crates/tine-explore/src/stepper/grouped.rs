@@ -182,10 +182,9 @@ impl Grouped {
         into: &mut Expansion,
     ) {
         let (width, words, offers) = (self.width, self.guards.words, &self.offers[..]);
-        into.pending.clear();
-        let pending = into.pending.spare(into.origins.len());
-        let (has_step, mut listed, mut degree) = (&mut into.has_step[..], 0, 0);
-        for &Origin { parent, event: number } in into.origins.iter() {
+        let pending = into.pending.refill(into.origins.len());
+        let (has_step, mut degree) = (&mut into.has_step[..], 0);
+        for (&Origin { parent, event: number }, pending) in into.origins.iter().zip(pending) {
             let (group, state) =
                 (&self.groups[number as usize], &states[parent as usize * width..][..width]);
             let offered = |each: &Participant| offers[each.offers + each.field.of(state)];
@@ -196,8 +195,7 @@ impl Grouped {
             let is_asleep = asleep.map_or(0, |word| word >> (number % 64) & 1);
             let fired = if fires_loops { group.succeeding } else { group.moving };
             let events = enabled & fired & is_asleep.wrapping_sub(1);
-            pending[listed] = (events, Origin { parent, event: group.first_event });
-            listed += usize::from(events != 0);
+            *pending = (events, Origin { parent, event: group.first_event });
             has_step[parent as usize] |= enabled != 0;
             if enabled & group.reported != 0 {
                 let remark = |bit| (parent, self.remarks[group.first_event as usize + bit]);
@@ -210,7 +208,6 @@ impl Grouped {
             into.remarks.sort_by_key(|remark| remark.0);
         }
         into.degree += degree;
-        into.pending.keep(listed);
     }
 }
 

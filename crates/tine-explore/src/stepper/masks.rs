@@ -56,7 +56,14 @@ pub(super) fn any<const WORDS: usize>(mask: [u64; WORDS]) -> bool {
 pub(super) fn list_origins(words: &[(u64, Origin)], into: &mut Buffer<Origin>) {
     /// This many are written before testing whether there are more.
     const BURST: usize = 4;
-    let total = words.iter().map(|(bits, _)| bits.count_ones() as usize).sum();
+    let counts = words.iter().map(|(bits, _)| bits.count_ones() as usize);
+    let (total, other_than_one) = counts.fold((0, 0), |(total, any), count| (total + count, any | count ^ 1));
+    if other_than_one == 0 {
+        for (origin, &(bits, Origin { parent, event })) in into.refill(total).iter_mut().zip(words) {
+            *origin = Origin { parent, event: event + bits.trailing_zeros() };
+        }
+        return;
+    }
     into.clear();
     let origins = into.spare(total + BURST);
     let mut listed = 0;

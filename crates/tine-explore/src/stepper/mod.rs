@@ -24,7 +24,7 @@ use self::sparse::Sparse;
 use crate::buffer::Buffer;
 
 /// Up to this many events, one mask is faster than two levels of them.
-const FEW_EVENTS: usize = 384;
+const FEW_EVENTS: usize = 256;
 
 /// Evaluates `$body` with `$name` set to `$width`, as a constant for the usual widths of a state.
 macro_rules! for_widths {
@@ -166,7 +166,7 @@ impl Stepper {
         let (layout, columns) = (layout_of(network), Columns::of(network, budget)?);
         let by_masks = |mut events: Vec<Event>| {
             let is_many = method == Method::Best
-                && events.len() > std::env::var("FEW").map_or(FEW_EVENTS, |it| it.parse().unwrap());
+                && events.len() > FEW_EVENTS;
             let grouped = (is_many || method == Method::Grouped)
                 .then(|| Grouped::prepare(&mut events, network, &layout, &columns, watched));
             grouped

@@ -1,10 +1,10 @@
 //! Sleep sets that keep every state (after Godefroid).
 //!
-//! Events fall into numbered classes and are fired in that order. If a path takes `e` and then a
-//! lower `a` that can always be swapped with it, a smaller path reaches the same state. The least
-//! shortest path to a state has no such step, and a first-in-first-out search reaches each state by
-//! that path. So those steps can *sleep*: they are counted but not fired, and neither the states
-//! nor their order change. This is unsound in any other order of search.
+//! Events fall into numbered classes and are fired in that order. Say that a state is first reached
+//! by `e`, and that "`e` then `a`" can always be replaced by "`a` then `e`". If `a` is lower than
+//! `e`, or was asleep in the parent, the parent's successor by `a` is ahead in the queue. Its own
+//! successors include the one by `a` from here. So `a` can *sleep*: it is counted but not fired, and
+//! neither the states nor their order change. This is unsound in any other order of search.
 
 use foldhash::HashMap;
 use tine_lts::{Columns, Network, Part, RuleId};

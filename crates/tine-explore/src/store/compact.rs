@@ -4,9 +4,9 @@
 //! any number of lines, and the more it has, the more keys fit in one. A key whose line is full
 //! goes to a smaller table of the same kind.
 
-use bytemuck::{Pod, Zeroable};
 use tine_lts::{Budget, Limit, prefetch};
 
+use super::bucket::{Bucket, slots};
 use super::pages::Pages;
 use super::table::LOOKAHEAD;
 use crate::buffer::Buffer;
@@ -16,59 +16,6 @@ use crate::simd::{Instructions, with_best_instructions};
 const STIR: u64 = 0x9E37_79B9_7F4A_7C15;
 const UNSTIR: u64 = 0xF1DE_83E1_9937_733D;
 const _: () = assert!(STIR.wrapping_mul(UNSTIR) == 1);
-
-/// The lower 32 bits of each key, then `EXTRA` more bytes of each, and last the number of keys.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(64))]
-struct Bucket([u8; 64]);
-
-const fn slots(extra: usize) -> usize {
-    63 / (4 + extra)
-}
-
-impl Bucket {
-    #[inline(always)]
-    fn len(&self) -> usize {
-        usize::from(self.0[63] % 16)
-    }
-
-    #[inline(always)]
-    fn get<const EXTRA: usize>(&self, slot: usize) -> u64 {
-        let mut bytes = [0; 8];
-        bytes[..4].copy_from_slice(&self.0[4 * slot..][..4]);
-        u64::from_le_bytes(bytes) | self.upper::<EXTRA>(slot) << 32
-    }
-
-    #[inline(always)]
-    fn upper<const EXTRA: usize>(&self, slot: usize) -> u64 {
-        let mut bytes = [0; 8];
-        bytes[..EXTRA].copy_from_slice(&self.0[4 * slots(EXTRA) + EXTRA * slot..][..EXTRA]);
-        u64::from_le_bytes(bytes)
-    }
-
-    #[inline(always)]
-    fn put<const EXTRA: usize>(&mut self, slot: usize, value: u64) {
-        let bytes = value.to_le_bytes();
-        self.0[4 * slot..][..4].copy_from_slice(&bytes[..4]);
-        self.0[4 * slots(EXTRA) + EXTRA * slot..][..EXTRA].copy_from_slice(&bytes[4..][..EXTRA]);
-        self.0[63] = slot as u8 + 1;
-    }
-
-    #[inline(always)]
-    fn contains<const EXTRA: usize>(&self, instructions: impl Instructions, value: u64) -> bool {
-        let same = instructions.matches_halves(bytemuck::cast_ref(self), value as u32);
-        let same = same & ((1 << self.len()) - 1);
-        let upper = value >> 32 & ((1 << (8 * EXTRA)) - 1);
-        if EXTRA == 0 {
-            same != 0
-        } else if same & same.wrapping_sub(1) == 0 {
-            let slot = (same | 1 << (slots(EXTRA) - 1)).trailing_zeros() as usize;
-            (same != 0) & (self.upper::<EXTRA>(slot) == upper)
-        } else {
-            (0..self.len()).any(|slot| same >> slot & 1 == 1 && self.upper::<EXTRA>(slot) == upper)
-        }
-    }
-}
 
 /// Evaluates `$body` with `$constant` set to `$extra`.
 macro_rules! for_extra_bytes {
@@ -132,6 +79,8 @@ pub(crate) struct CompactTable {
     shape: Shape,
     pub len: usize,
     overflow: Option<Box<CompactTable>>,
+    /// For each key of a batch, whether it was added here, and whether it met a full line.
+    outcomes: Buffer<[bool; 2]>,
     /// The keys of a batch that met a full line, their positions, and those of them that were new.
     passed_on: Buffer<u64>,
     positions: Buffer<u32>,
@@ -141,12 +90,13 @@ pub(crate) struct CompactTable {
 impl CompactTable {
     /// The lowest `unused` bits of every key must be zero.
     pub fn new(unused: u32) -> CompactTable {
-        let (buckets, passed_on, positions, new_in_overflow) = Default::default();
+        let (buckets, outcomes, passed_on, positions, new_in_overflow) = Default::default();
         let shape = Shape { lines: 0, unused, extra: 0 };
         CompactTable {
             buckets,
             shape,
             len: 0,
+            outcomes,
             overflow: None,
             passed_on,
             positions,
@@ -200,21 +150,23 @@ impl CompactTable {
         new.clear();
         self.positions.clear();
         let (fresh, full) = (new.spare(keys.len()), self.positions.spare(keys.len()));
-        let (mut added, mut passed_on, mut discard) = (0, 0, Bucket::zeroed());
+        let outcomes = self.outcomes.refill(keys.len());
         keys.iter().take(LOOKAHEAD).for_each(|&key| prefetch(buckets, shape.home(key)));
-        for (at, &key) in keys.iter().enumerate() {
+        for (at, (&key, outcome)) in keys.iter().zip(&mut *outcomes).enumerate() {
             if let Some(&ahead) = keys.get(at + LOOKAHEAD) {
                 prefetch(buckets, shape.home(ahead));
             }
             let (bucket, value) = (&mut buckets[shape.home(key)], key >> shape.unused);
             let is_absent = !bucket.contains::<EXTRA>(instructions, value);
-            let (has_room, slot) =
-                (bucket.len() < slots(EXTRA), bucket.len().min(slots(EXTRA) - 1));
-            std::hint::select_unpredictable(is_absent & has_room, bucket, &mut discard)
-                .put::<EXTRA>(slot, value);
-            (fresh[added], full[passed_on]) = (at as u32, at as u32);
-            added += usize::from(is_absent & has_room);
-            passed_on += usize::from(is_absent & !has_room);
+            let has_room = bucket.len() < slots(EXTRA);
+            bucket.offer::<EXTRA>(instructions, value, is_absent & has_room);
+            *outcome = [is_absent & has_room, is_absent & !has_room];
+        }
+        let (mut added, mut passed_on) = (0, 0);
+        for (at, &[is_added, is_passed_on]) in (0..).zip(&*outcomes) {
+            (fresh[added], full[passed_on]) = (at, at);
+            added += usize::from(is_added);
+            passed_on += usize::from(is_passed_on);
         }
         new.keep(added);
         self.positions.keep(passed_on);
@@ -272,7 +224,7 @@ fn spread<const EXTRA: usize>(
     let mut keys = [0; slots(0)];
     for line in (0..old.lines).rev() {
         let count = old.read(line, &buckets[line], &mut keys);
-        buckets[line].0[63] = 0;
+        buckets[line].clear();
         for &key in &keys[..count] {
             let bucket = &mut buckets[new.home(key)];
             match bucket.len() {

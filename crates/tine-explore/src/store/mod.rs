@@ -1,6 +1,7 @@
 //! The stores of states. All are exact: no two states are ever taken for one.
 
-pub(crate) mod compact;
+mod bucket;
+mod compact;
 pub(crate) mod index;
 mod numbered;
 pub(crate) mod pages;

@@ -17,14 +17,15 @@ pub(crate) const CODE_BITS: u32 = 2 * NUMBER_BITS;
 /// The number of a value that is not in its dictionary. No pair with it is in one either.
 const MISSING: u32 = u32::MAX;
 
-/// The number of a pair, if it has room for both. From the lowest bit up: a 0, three bits that give
-/// the width of the left number, the left number and the right.
+/// The number of a pair, or [`MISSING`] if it has no room for both. From the lowest bit up: a 0,
+/// three bits that give the width of the left number, the left number and the right.
 #[inline(always)]
-fn spell(pair: u64) -> Option<u32> {
-    let (left, right) = (pair >> 32, pair & u64::from(u32::MAX));
-    let width = u64::from((left | 1).ilog2() + 1) / 3;
-    let number = (right << (3 * width.min(7) + 2) | left) << 4 | width << 1;
-    ((width < 8) & (number < 1 << NUMBER_BITS)).then_some(number as u32)
+fn spell(left: u32, right: u32) -> u32 {
+    // Counting, unlike a logarithm, becomes vector instructions.
+    let width: u32 = (0..7).map(|width| u32::from(left >> (3 * width + 2) != 0)).sum();
+    let bits = 3 * width + 2;
+    let fits = left >> bits | right >> (NUMBER_BITS - 4 - bits) == 0;
+    if fits { (right << bits | left) << 4 | width << 1 } else { MISSING }
 }
 
 #[inline(always)]
@@ -62,6 +63,12 @@ impl Dictionary {
     #[inline(always)]
     fn find(&self, value: u64) -> Option<u32> {
         self.places.find(hash_of(value), |&place| self.values[place as usize] == value).copied()
+    }
+
+    /// The first place whose tag fits, or any if none does. It reads no value.
+    #[inline(always)]
+    fn guess(&self, value: u64) -> u32 {
+        self.places.find(hash_of(value), |_| true).map_or(0, |&place| place)
     }
 
     fn insert(&mut self, value: u64, budget: Budget) -> Result<u32, Limit> {
@@ -108,7 +115,9 @@ pub(crate) struct Nodes {
     parent_numbers: Buffer<u32>,
     parent_values: Buffer<u64>,
     numbers: Buffer<u32>,
-    changed: Buffer<(u32, u64)>,
+    /// Of one node: the successors' values, and the positions of those to look up.
+    values: Buffer<u64>,
+    changed: Buffer<u32>,
     /// The successors that have a value that no dictionary had.
     pub unknown: Vec<u32>,
 }
@@ -188,35 +197,48 @@ impl Tree {
     ) {
         let (count, parents) = (origins.len(), nodes.parent_numbers.len() / self.nodes.len());
         let numbers = nodes.numbers.refill(self.nodes.len() * count);
-        let changed = nodes.changed.refill(count);
+        let (changed, values) = (nodes.changed.refill(count), nodes.values.refill(count));
         for (at, (node, dictionary)) in self.nodes.iter().enumerate() {
             let (below, own) = numbers.split_at_mut(at * count);
             let parent_numbers = &nodes.parent_numbers[at * parents..][..parents];
             let parent_values = &nodes.parent_values[at * parents..][..parents];
-            let mut listed = 0;
-            let mut note = |index: usize, value: u64, spelt: Option<u32>, number: &mut u32| {
-                let parent = origins[index].parent as usize;
-                *number = spelt.unwrap_or(parent_numbers[parent]);
-                changed[listed] = (index as u32, value);
-                listed += usize::from(spelt.is_none() & (value != parent_values[parent]));
-            };
+            let own = &mut own[..count];
             match *node {
                 Node::Word(word) => {
-                    let states = successors.chunks_exact(self.width).zip(&mut *own).enumerate();
-                    states.for_each(|(index, (state, number))| {
-                        note(index, state[word], None, number)
-                    });
+                    for (value, state) in values.iter_mut().zip(successors.chunks_exact(self.width)) {
+                        *value = state[word];
+                    }
+                    own.fill(MISSING);
                 }
                 Node::Pair(children) => {
                     let [left, right] = children.map(|child| &below[child * count..][..count]);
-                    let values = left.iter().zip(right).map(|(&l, &r)| pair(l, r, 32));
-                    for (index, (value, number)) in values.zip(&mut *own).enumerate() {
-                        note(index, value, spell(value), number);
+                    for (((value, number), &left), &right) in values.iter_mut().zip(&mut *own).zip(left).zip(right) {
+                        (*value, *number) = (pair(left, right, 32), spell(left, right));
+                    }
+                    if !own.contains(&MISSING) {
+                        continue;
                     }
                 }
             }
-            for &(index, value) in &changed[..listed] {
-                own[index as usize] = dictionary.find(value).map_or(MISSING, |it| node.number(it));
+            for ((number, &value), origin) in own.iter_mut().zip(&*values).zip(origins) {
+                let parent = origin.parent as usize;
+                let (is_same, inherited) = (value == parent_values[parent], parent_numbers[parent]);
+                *number = std::hint::select_unpredictable(is_same, inherited, *number);
+            }
+            let mut listed = 0;
+            for (index, &number) in (0..).zip(&*own) {
+                changed[listed] = index;
+                listed += usize::from(number == MISSING);
+            }
+            // Two short loops let the processor wait for many misses of the cache at once.
+            for &index in &changed[..listed] {
+                own[index as usize] = dictionary.guess(values[index as usize]);
+            }
+            for &index in &changed[..listed] {
+                let (number, value) = (&mut own[index as usize], values[index as usize]);
+                let is_right = dictionary.values[*number as usize] == value;
+                let place = if is_right { Some(*number) } else { dictionary.find(value) };
+                *number = place.map_or(MISSING, |place| node.number(place));
             }
         }
         nodes.unknown.clear();
@@ -246,15 +268,15 @@ impl Tree {
                 let number = |node: usize| numbers[node * count + index];
                 if number(at) == MISSING {
                     let (value, spelt) = match *node {
-                        Node::Word(word) => (successors[index * self.width + word], None),
-                        Node::Pair([left, right]) => {
-                            let value = pair(number(left), number(right), 32);
-                            (value, spell(value))
+                        Node::Word(word) => (successors[index * self.width + word], MISSING),
+                        Node::Pair(children) => {
+                            let [left, right] = children.map(number);
+                            (pair(left, right, 32), spell(left, right))
                         }
                     };
                     numbers[at * count + index] = match spelt {
-                        Some(number) => number,
-                        None => node.number(dictionary.insert(value, budget)?),
+                        MISSING => node.number(dictionary.insert(value, budget)?),
+                        number => number,
                     };
                 }
             }

@@ -5,91 +5,110 @@
 
 use tine_lts::Limit;
 
-use super::{LANES, Swap, Symmetry};
+use super::swap::Swap;
+use super::{LANES, Symmetry, Weighted};
+use crate::buffer::Buffer;
 use crate::simd::with_best_instructions;
-use crate::stepper::{Expansion, for_widths};
+use crate::stepper::{Expansion, Stepper, for_widths};
 
 /// With more arrangements than this, a search is faster without the symmetry.
 const MAX_ARRANGEMENTS: usize = 256;
 
+type Signatures = [u32; LANES];
+
 #[derive(Debug, Default)]
 pub(crate) struct Canoniser {
-    signatures: Vec<[u32; LANES]>,
+    /// Of the last batch: its successors' representatives, and the sizes of its parents' orbits.
+    pub representatives: Buffer<u64>,
+    pub sizes: Vec<u128>,
+    of_parents: Vec<Signatures>,
+    signatures: Vec<Signatures>,
     /// The different states that the sorted members can give, side by side.
     arrangements: Vec<u64>,
-    before: Vec<u64>,
-    sizes: Vec<u128>,
+    scratch: Vec<u64>,
 }
 
 fn too_intricate() -> Limit {
     Limit::Size("a symmetry that is too intricate to use".into())
 }
 
+#[inline(always)]
+fn add(a: Signatures, b: &Signatures) -> Signatures {
+    std::array::from_fn(|lane| a[lane].wrapping_add(b[lane]))
+}
+
+#[inline(always)]
+fn subtract(a: Signatures, b: &Signatures) -> Signatures {
+    std::array::from_fn(|lane| a[lane].wrapping_sub(b[lane]))
+}
+
 impl Canoniser {
-    /// Replaces the successors by their representatives, and returns the sizes of the parents'
-    /// orbits. The parents must be representatives.
     pub fn canonise_batch(
         &mut self,
         symmetry: &Symmetry,
+        stepper: &Stepper,
         parents: &[u64],
-        expansion: &mut Expansion,
-    ) -> Result<&[u128], Limit> {
+        expansion: &Expansion,
+    ) -> Result<(), Limit> {
+        let mut representatives = std::mem::take(&mut self.representatives);
+        representatives.refill(expansion.successors.len()).copy_from_slice(&expansion.successors);
+        let blocks = symmetry.swaps.len().div_ceil(LANES);
+        let weights = |each: &Weighted, state: &[u64], block: usize| {
+            &symmetry.weights[each.first + each.field.of(state) * blocks + block]
+        };
         self.sizes.clear();
-        let Expansion { successors, origins, .. } = expansion;
+        self.of_parents.clear();
+        self.signatures.resize(blocks, [0; LANES]);
+        self.scratch.resize(symmetry.width, 0);
+        let mut state = vec![0; symmetry.width];
         for_widths!(symmetry.width, |width| with_best_instructions!(|_| {
-            for (successor, origin) in successors.chunks_exact_mut(width).zip(origins.iter()) {
-                if successor.iter().ne(&parents[origin.parent as usize * width..][..width]) {
-                    self.canonise(symmetry, successor)?;
+            for parent in parents.chunks_exact(width) {
+                for (block, sums) in self.signatures.iter_mut().enumerate() {
+                    let all = symmetry.weighted.iter();
+                    *sums = all.fold([0; LANES], |sums, it| add(sums, weights(it, parent, block)));
+                    self.of_parents.push(*sums);
                 }
+                state[..width].copy_from_slice(parent);
+                let arrangements = self.canonise(symmetry, &mut state[..width])?;
+                self.sizes.push(self.orbit_size(symmetry, arrangements).ok_or_else(too_intricate)?);
+            }
+            for (successor, origin) in representatives.chunks_exact_mut(width).zip(&*expansion.origins) {
+                let at = origin.parent as usize;
+                let (parent, moved) = (&parents[at * width..][..width], &symmetry.moved_by[stepper.rule(origin.event).index()]);
+                for (block, sums) in self.signatures.iter_mut().enumerate() {
+                    *sums = moved.iter().fold(self.of_parents[at * blocks + block], |sums, it| {
+                        add(subtract(sums, weights(it, parent, block)), weights(it, successor, block))
+                    });
+                }
+                self.canonise(symmetry, successor)?;
             }
             Ok::<_, Limit>(())
         }))?;
-        let mut state = vec![0; symmetry.width];
-        for parent in parents.chunks_exact(symmetry.width) {
-            state.copy_from_slice(parent);
-            let arrangements = self.canonise(symmetry, &mut state)?;
-            self.sizes.push(self.orbit_size(symmetry, arrangements).ok_or_else(too_intricate)?);
-        }
-        Ok(&self.sizes)
+        self.representatives = representatives;
+        Ok(())
     }
 
-    /// Returns how many different states its orbit has in which the members are sorted.
+    /// The signatures must be the state's. Returns how many different states its orbit has in which
+    /// the members are sorted.
     #[inline(always)]
-    pub fn canonise(&mut self, symmetry: &Symmetry, state: &mut [u64]) -> Result<usize, Limit> {
-        let blocks = symmetry.swaps.len().div_ceil(LANES);
-        self.signatures.clear();
-        for block in 0..blocks {
-            let mut sums = [0u32; LANES];
-            for &(field, first) in &symmetry.weighted {
-                let weights = &symmetry.weights[first + field.of(state) * blocks + block];
-                sums = std::array::from_fn(|lane| sums[lane].wrapping_add(weights[lane]));
-            }
-            self.signatures.push(sums);
-        }
-        self.before.resize(state.len(), 0);
-        let (signatures, before) =
-            (self.signatures.as_flattened_mut(), &mut self.before[..state.len()]);
-        for mut member in 1..symmetry.swaps.len() {
-            while let Some(swap) = &symmetry.swaps[member]
-                && signatures[member - 1] > signatures[member]
-            {
-                signatures.swap(member - 1, member);
+    fn canonise(&mut self, symmetry: &Symmetry, state: &mut [u64]) -> Result<usize, Limit> {
+        let (signatures, before) = (self.signatures.as_flattened_mut(), &mut self.scratch[..state.len()]);
+        for (member, swaps) in symmetry.swaps.iter().enumerate() {
+            let rest = &mut signatures[member..=member + swaps.len()];
+            let ranked = rest.iter().zip(0..).map(|(&signature, at)| u64::from(signature) << 32 | at);
+            let least = ranked.fold(u64::MAX, u64::min) as u32 as usize;
+            if least > 0 {
+                rest.swap(0, least);
                 before.copy_from_slice(state);
-                swap.changes(before).for_each(|(word, value)| state[word] = value);
-                member -= 1;
+                swaps[least - 1].changes(before).for_each(|(word, value)| state[word] = value);
             }
         }
-        let has_effect =
-            |swap: &Swap| swap.changes(state).any(|(word, value)| state[word] != value);
-        if ties(symmetry, signatures).any(has_effect) {
-            self.arrange(symmetry, state)
-        } else {
-            Ok(1)
-        }
+        let has_effect = |swap: &Swap| swap.changes(state).any(|(word, value)| state[word] != value);
+        if ties(symmetry, signatures).any(has_effect) { self.arrange(symmetry, state) } else { Ok(1) }
     }
 
     fn arrange(&mut self, symmetry: &Symmetry, state: &mut [u64]) -> Result<usize, Limit> {
-        let (width, all, next) = (state.len(), &mut self.arrangements, &mut self.before);
+        let (width, all, next) = (state.len(), &mut self.arrangements, &mut self.scratch);
         state.clone_into(all);
         let mut done = 0;
         while done * width < all.len() {
@@ -111,14 +130,13 @@ impl Canoniser {
     }
 
     /// For the last state: the orders of its signatures, a multinomial, times the states of each.
+    #[inline(always)]
     fn orbit_size(&self, symmetry: &Symmetry, arrangements: usize) -> Option<u128> {
-        let signatures = self.signatures.as_flattened();
-        let (mut size, mut in_family, mut alike) = (arrangements as u128, 0, 0);
-        for (member, swap) in symmetry.swaps.iter().enumerate() {
-            let is_tied = swap.is_some() && signatures[member - 1] == signatures[member];
-            in_family = if swap.is_some() { in_family + 1 } else { 1 };
+        let (signatures, mut size, mut alike) = (self.signatures.as_flattened(), arrangements as u128, 0);
+        for (member, later) in symmetry.swaps.iter().enumerate().rev() {
+            let is_tied = !later.is_empty() && signatures[member] == signatures[member + 1];
             alike = if is_tied { alike + 1 } else { 1 };
-            size = size.checked_mul(in_family)?;
+            size = size.checked_mul(later.len() as u128 + 1)?;
             if is_tied {
                 size /= alike;
             }
@@ -130,6 +148,6 @@ impl Canoniser {
 /// The swaps of neighbours that have equal signatures.
 #[inline(always)]
 fn ties<'a>(symmetry: &'a Symmetry, signatures: &'a [u32]) -> impl Iterator<Item = &'a Swap> {
-    let pairs = symmetry.swaps[1..].iter().zip(signatures.windows(2));
-    pairs.filter(|(_, pair)| pair[0] == pair[1]).filter_map(|(swap, _)| swap.as_ref())
+    let pairs = symmetry.swaps.iter().zip(signatures.windows(2));
+    pairs.filter(|(_, pair)| pair[0] == pair[1]).filter_map(|(swaps, _)| swaps.first())
 }

@@ -192,6 +192,11 @@ impl Structure {
         vertex.expect("the component has this state") as Vertex
     }
 
+    /// How many vertices are components or their states.
+    pub fn state_vertices(&self) -> usize {
+        self.states.last().map_or(0, |last| last.end)
+    }
+
     fn add_vertices(&mut self, count: usize) -> Range<usize> {
         self.vertices += count;
         self.vertices - count..self.vertices

@@ -122,6 +122,20 @@ fn a_large_family_of_several_words_has_one_orbit_for_each_multiset() {
 }
 
 #[test]
+fn of_clients_and_the_servers_that_they_remember_the_larger_family_is_used() {
+    let edges = |client: u32, server: u32| [format!("get.{client}.{server}"), format!("put.{client}.{server}")];
+    let holder = |pairs: Vec<[String; 2]>| {
+        let edges = pairs.iter().zip(1..).flat_map(|([get, put], at)| [(0, &get[..], at), (at, &put[..], 0)]);
+        process(&edges.collect::<Vec<_>>())
+    };
+    let clients = (0..5).map(|client| holder((0..3).map(|server| edges(client, server)).collect()));
+    let servers = (0..3).map(|server| holder((0..5).map(|client| edges(client, server)).collect()));
+    let network = parallel(clients.chain(servers));
+    assert_eq!(symmetry(&network, &[Goal::Deadlock]).unwrap().order(), 120);
+    assert!(assert_agrees(&network, &[Goal::Deadlock], 0));
+}
+
+#[test]
 fn neighbours_in_a_ring_cannot_be_swapped() {
     assert!(symmetry(&philosophers(7, false), &[Goal::Deadlock]).is_none());
 }

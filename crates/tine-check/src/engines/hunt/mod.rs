@@ -77,6 +77,6 @@ fn task<'a, M: Method<'a> + 'a>(problem: &'a Problem) -> Task<'a> {
             return Ok(Turn::Done);
         }
         paused = Some((method, hunt));
-        Ok(Turn::Again { stride: 2 + growing_stride(spent) })
+        Ok(Turn::Again { stride: 2 + 2 * growing_stride(spent) })
     })
 }

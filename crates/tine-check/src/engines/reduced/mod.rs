@@ -33,7 +33,7 @@ fn tasks<'a>(problem: &'a Problem) -> Vec<Task<'a>> {
             return Ok(Turn::Done);
         }
         race.note_coverage(reduced.coverage());
-        let stride = if reduced.is_effective() { growing_stride(reduced.meter.spent()) } else { 8 };
+        let stride = if reduced.is_effective() { growing_stride(reduced.meter.spent()) } else { 32 };
         paused = Some(reduced);
         Ok(Turn::Again { stride })
     });

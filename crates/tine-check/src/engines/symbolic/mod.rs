@@ -4,9 +4,11 @@
 mod fair;
 mod liveness;
 mod progress;
+mod standings;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use tine_lts::Limit;
@@ -15,6 +17,7 @@ use tine_symbolic::{MAX_ORDERS, StateSpace};
 pub(crate) use self::fair::Methods;
 pub(crate) use self::liveness::{LivenessSearch, QUICK_WORK};
 pub(crate) use self::progress::check_progress;
+use self::standings::Standings;
 use super::{Engine, Family, Problem, Race, Task, Turn};
 
 pub(crate) const NAME: &str = "symbolic";
@@ -60,8 +63,10 @@ fn tasks_that_look<'a>(
     ask: impl Fn(&mut StateSpace) -> Result<(), Limit> + Copy + Send + 'a,
     look: impl Fn(&mut StateSpace) -> Result<(), Limit> + Copy + Send + 'a,
 ) -> Vec<Task<'a>> {
+    let standings = Arc::new(Standings::new());
     let task = |rank: usize| {
-        let (mut paused, mut turns, mut next_look) = (None, 0u64, FIRST_LOOK);
+        let (standings, mut stage, mut stride) = (standings.clone(), None, 1 + rank as u64);
+        let (mut paused, mut next_look) = (None, FIRST_LOOK);
         let advance = move |work| {
             if race.is_explored.load(Relaxed) {
                 paused = None;
@@ -75,10 +80,11 @@ fn tasks_that_look<'a>(
                 (None, None) => return Ok(Turn::Done),
             };
             let is_explored = space.explore(work)?;
-            turns += 1;
-            let is_due = is_explored || turns.is_power_of_two() || turns.is_multiple_of(64);
-            if is_due && race.may_enumerate() {
-                race.note_states(space.states_at_least());
+            let earlier = std::mem::replace(&mut stage, Standings::stage(space.work()));
+            if is_explored || stage != earlier {
+                let states = space.states_at_least();
+                race.note_states(states);
+                stride = stage.map_or(stride, |stage| standings.stride(rank, stage, states));
             }
             if is_explored {
                 if !race.is_explored.swap(true, Relaxed) {
@@ -94,7 +100,7 @@ fn tasks_that_look<'a>(
                 next_look = 2 * before + 8 * (space.work() - before);
             }
             paused = Some(space);
-            Ok(Turn::Again { stride: 1 + rank as u64 })
+            Ok(Turn::Again { stride })
         };
         // Setting up costs time in proportion to the network, so the less promising orders start
         // later.
