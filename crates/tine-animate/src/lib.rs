@@ -17,7 +17,8 @@ use itertools::Itertools;
 use tine_compile::nearest;
 use tine_logic::Fluent;
 use tine_lts::{
-    ActionId, Label, Member, Network, Probability, ProcessId, ProcessTable, RuleId, StateId, Step,
+    ActionId, Label, Member, Network, Part, Probability, ProcessId, ProcessTable, RuleId, StateId,
+    Step,
 };
 use tine_report::{Change, listed};
 
@@ -173,6 +174,18 @@ impl<'a> Animator<'a> {
     /// The outcomes of a choice. There can be exponentially many, so take only some.
     pub fn outcomes(&self, choice: &Choice) -> impl Iterator<Item = Step> {
         choice.rules.iter().flat_map(|&rule| self.network.outcomes(&self.state, rule))
+    }
+
+    pub fn can_fire(&self, rule: RuleId) -> bool {
+        let first = || self.network.outcomes(&self.state, rule).next();
+        !self.has_failed() && first().is_some_and(|step| self.network.allows(&self.state, &step))
+    }
+
+    /// Where one part of a rule can go now.
+    pub fn targets(&self, part: &Part) -> Vec<StateId> {
+        let (graph, local) =
+            (self.network.graph(part.component), self.state[part.component.index()]);
+        graph.edges_on(local, part.action).iter().map(|edge| edge.target).collect()
     }
 
     /// Takes a step, which must be possible.

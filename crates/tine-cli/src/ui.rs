@@ -17,9 +17,11 @@ use crate::{Exit, output};
 Examples:
   tine ui
   tine ui table.lts
+  tine ui coursework/
   tine ui table.lts --no-open --port 8000")]
 pub(crate) struct Args {
-    /// The model to edit, which the first save creates if need be [default: the built-in models]
+    /// A folder of models, or one model, which the first save creates if need be [default: the
+    /// built-in models]
     file: Option<PathBuf>,
     /// The port, on 127.0.0.1 [default: any that is free]
     #[arg(long, value_name = "P")]

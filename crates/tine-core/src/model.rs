@@ -56,6 +56,11 @@ impl Model {
         Model { overrides, ..self }
     }
 
+    /// Another text, with the same name, overrides and imports.
+    pub fn with_text(&self, text: String) -> Model {
+        Model { source: Arc::new(Source::new(self.name().to_owned(), text)), ..self.clone() }
+    }
+
     /// The model with its imports read, so that another machine can check it.
     pub(crate) fn self_contained(&self) -> Model {
         let read = |file: String| (file.clone(), self.import(&file));

@@ -27,6 +27,7 @@ pub struct Monitored {
     alphabet: Vec<Label>,
 }
 
+#[derive(Clone)]
 pub struct SafetyPart {
     pub assert: String,
     /// Such as `i = 2`, or empty.

@@ -17,6 +17,6 @@ mod structure;
 mod svg;
 
 pub use excerpt::{Excerpt, MAX_STATES};
-pub use sequence::sequence;
+pub use sequence::{sequence, sequence_part};
 pub use states::states;
 pub use structure::structure;

@@ -1,5 +1,7 @@
 //! Sequence diagrams: a run, with a column for each process and a row for each step.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use tine_animate::{Animator, Status, local_name, step_name};
 use tine_lts::{Network, ProcessId, ProcessTable, Role, Step};
@@ -29,17 +31,31 @@ struct Mark {
 /// `run` must be a run of the network. From step `cycle` on, counted from 0, it repeats for ever.
 /// Processes that never move are left out, unless the run ends with all of them stuck.
 pub fn sequence(title: &str, network: &Network, run: &[Step], cycle: Option<usize>) -> String {
-    let mut animator = Animator::new(network, Vec::new());
-    let rows = run.iter().map(|step| row(&mut animator, step)).collect_vec();
+    sequence_part(title, network, run, cycle, 0..run.len())
+}
+
+/// Only the steps of the run that are `shown`, with the numbers that they have in the whole.
+pub fn sequence_part(
+    title: &str,
+    network: &Network,
+    run: &[Step],
+    cycle: Option<usize>,
+    shown: Range<usize>,
+) -> String {
+    let (mut animator, skipped) = (Animator::new(network, Vec::new()), shown.start);
+    run[..skipped].iter().for_each(|step| animator.take(step.clone()));
+    let rows = run[shown].iter().map(|step| row(&mut animator, step)).collect_vec();
     let (process_table, status) = (animator.process_table(), animator.status());
     let columns = columns(process_table, &rows, status == Status::Deadlock);
     let finals = animator.locals();
     let footer =
         |process: ProcessId| local_name(process_table.member(process), finals[process.index()]);
 
-    let digits = rows.len().to_string().len();
-    let captions =
-        (1..).zip(&rows).map(|(n, row)| format!("{n:0digits$} {}", row.label)).collect_vec();
+    let digits = (skipped + rows.len()).to_string().len();
+    let captions = (skipped + 1..)
+        .zip(&rows)
+        .map(|(n, row)| format!("{n:0digits$} {}", row.label))
+        .collect_vec();
     let notes = rows.iter().flat_map(|row| &row.marks).into_group_map_by(|mark| mark.process);
     // Each lifeline clears the boxes of the one before, and the notes beside it.
     let mut xs = vec![0.0; process_table.members.len()];
@@ -54,11 +70,11 @@ pub fn sequence(title: &str, network: &Network, run: &[Step], cycle: Option<usiz
         (xs[process.index()], boxes[process.index()]) = (x, size);
     }
     let ending = match (cycle, status) {
-        (Some(first), _) if first + 1 == rows.len() => {
+        (Some(first), _) if first + 1 == run.len() => {
             format!("step {} repeats for ever", first + 1)
         }
-        (Some(first), _) if first < rows.len() => {
-            format!("steps {} to {} repeat for ever", first + 1, rows.len())
+        (Some(first), _) if first < run.len() => {
+            format!("steps {} to {} repeat for ever", first + 1, run.len())
         }
         (_, Status::Running) => String::new(),
         (_, status) => status.to_string(),
@@ -71,7 +87,7 @@ pub fn sequence(title: &str, network: &Network, run: &[Step], cycle: Option<usiz
     for index in 0..rows.len() {
         let (middle, band) =
             (point(width / 2.0, y(index)), Size { width: width + 12.0, height: ROW });
-        if cycle.is_some_and(|first| index >= first) {
+        if cycle.is_some_and(|first| skipped + index >= first) {
             svg.area("cycle", middle, band, CYCLE);
         } else if index % 2 == 0 {
             svg.area("stripe", middle, band, STRIPE);
@@ -95,7 +111,7 @@ pub fn sequence(title: &str, network: &Network, run: &[Step], cycle: Option<usiz
         });
     }
     for (index, (row, caption)) in rows.iter().zip(&captions).enumerate() {
-        let data = [("step", &*(index + 1).to_string()), ("actions", &*row.label)];
+        let data = [("step", &*(skipped + index + 1).to_string()), ("actions", &*row.label)];
         svg.group("step", &data, "", |svg| {
             svg.text_from(point(0.0, y(index)), caption, svg::INK);
             // The line runs low in the row, to leave room for the notes above it.

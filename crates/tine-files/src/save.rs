@@ -3,7 +3,10 @@
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+/// As on Linux.
+const MAX_LINKS: usize = 40;
 
 /// A reader sees the old bytes or the new. A symbolic link stays one, and permissions are kept.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -26,7 +29,7 @@ fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::
     if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
         return write(&mut File::create(path)?);
     }
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let path = final_target(path)?;
     let permissions = fs::metadata(&path).ok().map(|old| old.permissions());
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
         return Err(io::Error::other("it is read-only"));
@@ -41,4 +44,16 @@ fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::
     new.as_file().sync_all()?;
     new.persist(&path)?;
     Ok(())
+}
+
+/// Where symbolic links lead, even if no file is there yet.
+fn final_target(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        match fs::read_link(&path) {
+            Ok(target) => path = path.with_file_name("").join(target),
+            Err(_) => return Ok(path),
+        }
+    }
+    Err(io::Error::other("its symbolic links go round in a circle"))
 }

@@ -6,4 +6,4 @@ mod limits;
 mod system;
 
 pub use limits::{Limits, Watchdog};
-pub use system::unlimited;
+pub use system::{release_free_memory, unlimited};

@@ -16,6 +16,16 @@ pub fn unlimited(threads: usize) -> Budget<'static> {
     Budget { threads, host: &OperatingSystem, ..Budget::UNLIMITED }
 }
 
+/// Gives freed memory back to the system. glibc keeps it otherwise, and it would count against the
+/// limit of later work.
+pub fn release_free_memory() {
+    // SAFETY: it takes no pointer, and locks each arena that it trims.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 struct OperatingSystem;
 
 impl Host for OperatingSystem {

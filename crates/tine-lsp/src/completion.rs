@@ -1,85 +1,33 @@
-//! The words that could come at a position. They are found in the tree alone, because the text
-//! around the cursor is seldom well formed.
+//! Completions, in the protocol's terms.
 
 use gen_lsp_types as lsp;
-use itertools::Itertools;
 use lsp::CompletionItemKind as Icon;
-use tine_compile::DefinitionKind;
-use tine_syntax::{CONTEXTUAL_WORDS, KEYWORDS, Kind, Spanned, Token};
+use tine_ide::{Completion, CompletionKind};
 
 use crate::document::Revision;
-use crate::navigation::{is_action, local_definitions, tokens};
 
 impl Revision {
     pub fn completions(&self, position: lsp::Position) -> Vec<lsp::CompletionItem> {
-        let offset = self.offset(position);
-        let before =
-            self.tokens_at(position).into_iter().next().filter(|it| it.span().start < offset);
-        let is_inside =
-            |token: &Token| token.kind() == Kind::LineComment || offset < token.span().end;
-        let is_prose = |token: &Token| token.kind().is_comment() || token.kind() == Kind::String;
-        if before.as_ref().is_some_and(|token| is_prose(token) && is_inside(token)) {
-            return Vec::new();
-        }
-        let root = self.compiled.syntax().root();
-        let item = root.children().take_while(|item| item.span().start <= offset).last();
-        // After the `@` of a formula come the local processes and indexes of any process.
-        let is_at = |token: &Token| token.kind() == Kind::At;
-        let follows_at = before
-            .as_ref()
-            .is_some_and(|it| is_at(it) || it.prev_token().as_ref().is_some_and(is_at));
-        let scopes = match item {
-            Some(item) if follows_at && matches!(item.kind(), Kind::Assert | Kind::Function) => {
-                let items =
-                    self.compiled.whole_syntax().children().flat_map(|file| file.children());
-                items.filter(|item| item.kind() == Kind::Process).collect()
-            }
-            item => Vec::from_iter(item),
-        };
-        // The word that is being typed is not its own completion.
-        let is_other = |token: &Token| Some(token) != before.as_ref();
-        let word = |token: Token, icon, detail| (token.text().to_owned(), icon, detail);
-
-        let is_binder = |token: &Token| {
-            let holder = token.parent().map(|parent| parent.kind());
-            matches!(
-                (token.kind(), holder),
-                (Kind::Lower, Some(Kind::Index))
-                    | (Kind::Upper | Kind::Lower, Some(Kind::Parameter))
-            )
-        };
-        let binders = scopes.iter().flat_map(tokens).filter(is_binder).filter(is_other);
-        let binders = binders.map(|name| word(name, Icon::Variable, "a variable or parameter"));
-        let defined = self.compiled.definitions().iter();
-        let defined =
-            defined.filter(|it| before.as_ref().is_none_or(|typed| typed.span() != it.span));
-        let defined = defined.map(|it| (it.name.clone(), icon(it.kind), it.kind.noun()));
-        let locals =
-            scopes.iter().flat_map(local_definitions).map(|(name, _)| name).filter(is_other);
-        let locals = locals.map(|name| word(name, Icon::Method, "a local process"));
-        let actions = tokens(&root).filter(is_action).filter(is_other);
-        let actions = actions.map(|name| word(name, Icon::Event, "an action"));
-        let built_in = KEYWORDS.iter().chain(&CONTEXTUAL_WORDS).chain(&["STOP", "END", "ERROR"]);
-        let built_in = built_in.map(|&name| (name.to_owned(), Icon::Keyword, "a keyword"));
-
-        let all = binders.chain(defined).chain(locals).chain(actions).chain(built_in);
-        let completion = |(label, icon, detail): (String, Icon, &str)| lsp::CompletionItem {
-            label,
-            kind: Some(self.outbox.client.completion_kind(icon)),
+        let item = |Completion { word, kind, detail }| lsp::CompletionItem {
+            label: word,
+            kind: Some(self.outbox.client.completion_kind(icon(kind))),
             detail: Some(detail.to_owned()),
             ..lsp::CompletionItem::default()
         };
-        all.unique_by(|(name, ..)| name.clone()).map(completion).collect()
+        self.analysis().completions(self.offset(position)).into_iter().map(item).collect()
     }
 }
 
-fn icon(kind: DefinitionKind) -> Icon {
-    use DefinitionKind::*;
+fn icon(kind: CompletionKind) -> Icon {
     match kind {
-        Constant => Icon::Constant,
-        Range | Set | Menu => Icon::Enum,
-        Process | Import | Constraint | Function => Icon::Function,
-        Composite | Animation => Icon::Module,
-        Assert | Assumption | Fairness | Progress | Fluent => Icon::Property,
+        CompletionKind::Variable => Icon::Variable,
+        CompletionKind::Constant => Icon::Constant,
+        CompletionKind::Set => Icon::Enum,
+        CompletionKind::Process => Icon::Function,
+        CompletionKind::LocalProcess => Icon::Method,
+        CompletionKind::Composite => Icon::Module,
+        CompletionKind::Property => Icon::Property,
+        CompletionKind::Action => Icon::Event,
+        CompletionKind::Keyword => Icon::Keyword,
     }
 }

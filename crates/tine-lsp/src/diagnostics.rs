@@ -131,7 +131,7 @@ impl Revision {
             let span = &fault.primary.span;
             let repair =
                 fault.repair.as_ref().filter(|_| span.start <= end && start <= span.end)?;
-            let edits = repair.edits.iter().filter(|edit| self.is_own(&edit.span));
+            let edits = repair.edits.iter().filter(|edit| self.analysis().is_own(&edit.span));
             let edits = edits.map(|edit| self.edit(&edit.span, edit.text.clone()));
             let changes = Some(HashMap::from([(self.uri.clone(), edits.collect())]));
             Some(lsp::CodeAction {

@@ -8,6 +8,7 @@ use gen_lsp_types as lsp;
 use lsp_server::RequestId;
 use parking_lot::Mutex;
 use tine_core::Model;
+use tine_ide::Analysis;
 use tine_report::Source;
 use tine_syntax::Span;
 
@@ -98,18 +99,8 @@ impl Revision {
         &self.model.source.text
     }
 
-    pub fn slice(&self, span: &Span) -> &str {
-        let (text, start) =
-            match self.compiled.included_files().iter().rfind(|it| it.start <= span.start) {
-                Some(file) => (&*file.text, file.start),
-                None => (self.text(), 0),
-            };
-        &text[(span.start - start) as usize..(span.end - start) as usize]
-    }
-
-    /// Whether a span lies in the document, and not in a file that it includes.
-    pub fn is_own(&self, span: &Span) -> bool {
-        span.start as usize <= self.text().len()
+    pub fn analysis(&self) -> Analysis<'_> {
+        Analysis { model: &self.model, compiled: &self.compiled }
     }
 
     /// A position past the end of its line, or of the text, means that end.
@@ -118,7 +109,7 @@ impl Revision {
             return self.text().len() as u32;
         };
         let mut units = 0;
-        let mut characters = self.slice(&line).char_indices();
+        let mut characters = self.analysis().slice(&line).char_indices();
         let found = characters.find(|(_, character)| {
             units += character.len_utf16() as u32;
             units > position.character

@@ -75,6 +75,8 @@ fn initialize_result(client: &Capabilities) -> Value {
             "hoverProvider": true,
             "definitionProvider": true,
             "referencesProvider": true,
+            "renameProvider": true,
+            "foldingRangeProvider": true,
             "completionProvider": {},
             "documentSymbolProvider": true,
             "documentFormattingProvider": true,
@@ -186,6 +188,11 @@ impl Server {
                 let context: lsp::ReferenceContext = decode(&params["context"])?;
                 encode(document.references(position()?, context.include_declaration))
             }
+            "rename" => {
+                let edit = document.rename(position()?, &decode::<String>(&params["newName"])?);
+                encode(edit.map_err(|why| refusal(ErrorCode::RequestFailed, why))?)
+            }
+            "foldingRange" => Ok(document.folds()),
             "completion" => encode(document.completions(position()?)),
             "documentSymbol" if document.outbox.client.nested_symbols => encode(document.symbols()),
             "documentSymbol" => Ok(document.flat_symbols()),

@@ -90,7 +90,12 @@ impl Page {
 /// A decimal count for reading: `7,975,749`, or `about 3.2e766`.
 pub(crate) fn grouped(digits: &str) -> String {
     if digits.len() > 21 {
-        return format!("about {}.{}e{}", &digits[..1], &digits[1..2], digits.len() - 1);
+        let leading = digits.bytes().take(3).fold(0, |sum, it| sum * 10 + usize::from(it - b'0'));
+        let (tenths, exponent) = match (leading + 5) / 10 {
+            100 => (10, digits.len()),
+            tenths => (tenths, digits.len() - 1),
+        };
+        return format!("about {}.{}e{exponent}", tenths / 10, tenths % 10);
     }
     digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).join(",")
 }
@@ -120,6 +125,8 @@ mod tests {
         assert_eq!(counted(1, "step"), "1 step");
         assert_eq!(counted(7_975_749, "state"), "7,975,749 states");
         assert_eq!(grouped(&format!("32{}", "0".repeat(765))), "about 3.2e766");
+        assert_eq!(grouped(&format!("1798{}", "0".repeat(39))), "about 1.8e42");
+        assert_eq!(grouped(&format!("996{}", "0".repeat(40))), "about 1.0e43");
         assert_eq!(listed(&["a", "b", "c"], 2), "a, b, c");
         assert_eq!(listed(&["a", "b", "c", "d"], 2), "a, b and 2 more");
     }

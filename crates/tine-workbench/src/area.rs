@@ -7,10 +7,10 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tine_demos::area::{AreaJob, Curve, Event, Plan, Rectangle, compute};
+use tine_requests::{Answer, Refusal, within};
 use tine_runtime::space::Space;
 
 use crate::Workbench;
-use crate::refusal::{Answer, Refusal, within};
 
 const JOB: &str = "area";
 const TOLERANCE: f64 = 1e-3;

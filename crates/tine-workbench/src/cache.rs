@@ -4,10 +4,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use axum::http::StatusCode;
 use parking_lot::Mutex;
-
-use crate::refusal::Refusal;
+use tine_requests::{Refusal, RefusalKind};
 
 pub(crate) struct Cache<T> {
     capacity: usize,
@@ -39,7 +37,10 @@ impl<T> Cache<T> {
         let items = &mut self.contents.lock().items;
         let place = items.iter().position(|(own, _)| *own == number);
         let (_, item) = place.and_then(|place| items.remove(place)).ok_or_else(|| {
-            Refusal::with(StatusCode::GONE, "newer work has taken the place of this; run it again")
+            Refusal::with(
+                RefusalKind::Forgotten,
+                "newer work has taken the place of this; run it again",
+            )
         })?;
         items.push_back((number, item.clone()));
         Ok(item)

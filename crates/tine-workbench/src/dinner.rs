@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
+use tine_requests::{Answer, Refusal, within};
 use tine_runtime::allocate::dinner::{Dinner, Plan, Schedule};
 use tine_runtime::allocate::{Algorithm, Graph};
 
 use crate::Workbench;
-use crate::refusal::{Answer, Refusal, within};
 
 #[derive(Deserialize)]
 pub(crate) struct Start {

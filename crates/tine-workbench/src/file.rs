@@ -1,27 +1,22 @@
-//! The one file that the workbench was opened on.
-//!
-//! The page holds its text with LF alone and no byte-order mark; saving puts back what the file
-//! had.
+//! A model on disk, which the page follows and saves.
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tine_core::{Model, text};
 use tine_files::write_atomically;
+use tine_requests::{Answer, MAX_MODEL_BYTES, Refusal, encoding};
 
-use crate::MAX_MODEL_BYTES;
 use crate::imports::AllowedImports;
-use crate::refusal::{Answer, Refusal};
 
 pub(crate) struct ModelFile {
     path: PathBuf,
-    imports: AllowedImports,
+    pub imports: AllowedImports,
     /// Held from reading the file until it is replaced, since another tab may save at the same
     /// time.
     writing: Mutex<()>,
@@ -59,23 +54,22 @@ enum Side {
 }
 
 impl ModelFile {
-    pub fn open(path: &Path) -> io::Result<ModelFile> {
+    /// `served` is the folder that it was found in, if the user named a folder.
+    pub fn open(path: &Path, served: Option<&Path>) -> io::Result<ModelFile> {
         let path = std::path::absolute(path)?;
         fs::read_dir(folder(&path))?;
         let model = Model::new("", Snapshot::of(&path)?.text());
         let model = tine_files::importing_from(folder(&path).to_owned(), model);
-        let imports =
-            AllowedImports { folder: folder(&path).to_owned(), named: model.imported_files() };
+        let imports = AllowedImports {
+            folder: folder(&path).to_owned(),
+            served: served.map(Path::to_owned),
+            named: model.imported_files(),
+        };
         Ok(ModelFile { path, imports, writing: Mutex::new(()) })
     }
 
     pub fn name(&self) -> String {
         file_name(&self.path)
-    }
-
-    pub fn with_imports(&self, model: Model) -> Model {
-        let imports = self.imports.clone();
-        model.importing(move |file| imports.read(file))
     }
 
     /// The file, or null if it is still the version that the page has.
@@ -114,24 +108,7 @@ impl ModelFile {
 
     /// In the encoding, and with the line ending, that the file has now.
     fn encode(&self, text: &str, now: &Snapshot) -> Result<Vec<u8>, Refusal> {
-        let (old, encoding, is_lossy) = UTF_8.decode(&now.bytes);
-        if is_lossy {
-            let why =
-                "it has bytes that are not UTF-8, which saving would lose; download your text";
-            return Err(self.cannot("save", why));
-        }
-        let ending = match old.find(['\r', '\n']).map(|at| &old.as_bytes()[at..]) {
-            Some([b'\r', b'\n', ..]) => "\r\n",
-            Some([b'\r', ..]) => "\r",
-            _ => "\n",
-        };
-        let mark = if Encoding::for_bom(&now.bytes).is_some() { "\u{feff}" } else { "" };
-        let text = mark.to_owned() + &text.replace('\n', ending);
-        let bytes = match () {
-            _ if encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            _ if encoding == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            _ => text.into_bytes(),
-        };
+        let bytes = encoding::encode(text, &now.bytes).map_err(|why| self.cannot("save", why))?;
         match bytes.len() > MAX_MODEL_BYTES {
             true => Err(Refusal::too_large("the model", MAX_MODEL_BYTES)),
             false => Ok(bytes),
@@ -189,7 +166,7 @@ impl Snapshot {
     }
 
     fn text(&self) -> String {
-        UTF_8.decode(&self.bytes).0.replace("\r\n", "\n").replace('\r', "\n")
+        encoding::decode(&self.bytes)
     }
 
     fn to_json(&self) -> Value {

@@ -2,11 +2,10 @@
 
 use std::io;
 
+use axum::http::HeaderMap;
 use axum::http::header::{HOST, ORIGIN};
-use axum::http::{HeaderMap, StatusCode};
 use subtle::ConstantTimeEq;
-
-use crate::refusal::Refusal;
+use tine_requests::{Refusal, RefusalKind};
 
 const TOKEN_HEADER: &str = "x-tine-token";
 
@@ -30,7 +29,7 @@ impl Guard {
 
     /// `Host` reveals a foreign name that resolves to this machine, and `Origin` a foreign page.
     pub fn check_address(&self, headers: &HeaderMap) -> Result<(), Refusal> {
-        let forbidden = |message| Err(Refusal::with(StatusCode::FORBIDDEN, message));
+        let forbidden = |message| Err(Refusal::with(RefusalKind::Forbidden, message));
         let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
         let (name, port) = host.split_once(':').unwrap_or((host, "80"));
         if !["127.0.0.1", "localhost"].contains(&name) || port != self.port.to_string() {
@@ -49,6 +48,6 @@ impl Guard {
             return Ok(());
         }
         let message = "the token is missing or wrong: open the address that `tine ui` printed";
-        Err(Refusal::with(StatusCode::FORBIDDEN, message))
+        Err(Refusal::with(RefusalKind::Forbidden, message))
     }
 }

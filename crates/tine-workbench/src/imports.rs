@@ -1,11 +1,13 @@
 //! What a model may import when its text comes from a web page: the `.aut` files within its
-//! folder, and whatever the user's own file named.
+//! folder, the models within a folder that is served, and whatever the user's own file named.
 
 use std::path::{Component, Path, PathBuf};
 
 #[derive(Clone)]
 pub(crate) struct AllowedImports {
     pub folder: PathBuf,
+    /// The folder that is served, unless only the file is.
+    pub served: Option<PathBuf>,
     pub named: Vec<String>,
 }
 
@@ -13,8 +15,8 @@ impl AllowedImports {
     pub fn read(&self, file: &str) -> Result<String, String> {
         if !self.admits(file) {
             return Err(
-                "the workbench reads only `.aut` files within the model's folder, and those that \
-                the model named when it was opened"
+                "the workbench reads only `.aut` files within the model's folder, models within a \
+                folder that it was started on, and files that the model named when it was opened"
                     .to_owned(),
             );
         }
@@ -22,18 +24,25 @@ impl AllowedImports {
     }
 
     fn admits(&self, file: &str) -> bool {
-        let folder = &self.folder;
-        let is_aut =
-            |path: &Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("aut"));
+        let path = self.folder.join(file);
+        let has_kind =
+            |path: &Path| has_extension(path, "aut") || self.served.is_some() && is_model(path);
         let descends = |part| matches!(part, Component::Normal(_) | Component::CurDir);
         // A symbolic link may lead out. A file that is not there fails when it is read.
-        let stays_within = || match (folder.join(file).canonicalize(), folder.canonicalize()) {
-            (Ok(real), Ok(folder)) => real.starts_with(folder) && is_aut(&real),
-            _ => true,
+        let root = self.served.as_ref().unwrap_or(&self.folder);
+        let stays_within = || match (path.canonicalize(), root.canonicalize()) {
+            (Ok(real), Ok(root)) => real.starts_with(root) && has_kind(&real),
+            _ => Path::new(file).components().all(descends),
         };
-        self.named.iter().any(|named| folder.join(named) == folder.join(file))
-            || is_aut(Path::new(file))
-                && Path::new(file).components().all(descends)
-                && stays_within()
+        self.named.iter().any(|named| self.folder.join(named) == path)
+            || has_kind(&path) && stays_within()
     }
+}
+
+pub(crate) fn is_model(path: &Path) -> bool {
+    has_extension(path, "lts") || has_extension(path, "fsp")
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }

@@ -1,57 +1,55 @@
-//! Internal to tine: the server behind `tine ui`. It lexes, checks, steps and draws; the page in
-//! `web/` only shows.
+//! Internal to tine: the page in `web/`, and the server behind `tine ui`.
 //!
-//! Every call is a POST of JSON to `/api/NAME`, and runs on a thread of its own. The calls are
-//! private to the page, which ships in the same binary, so they carry no version.
+//! Every call is a POST of JSON to `/api/NAME`, and runs on a thread of its own. Those that need an
+//! operating system are answered here, and the rest by `tine-requests`.
 
-mod analysis;
-mod animation;
 mod area;
 mod assets;
 mod cache;
-mod diagrams;
 mod dinner;
 mod file;
+mod folder;
 mod guard;
 mod imports;
 mod jobs;
-mod odds;
-mod refusal;
 mod server;
-mod subject;
-mod verdicts;
 
 use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
 
-use serde::de::DeserializeOwned;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tine_demos::Example;
 use tine_host::Limits;
-use tine_logic::Fairness;
+use tine_lts::Budget;
+use tine_requests::{Answer, Environment, Importer, Refusal, Requests, greeting, parse};
 use tine_runtime::allocate::Algorithm;
 use tine_runtime::allocate::dinner::Dinner;
 
 use cache::Cache;
 use file::ModelFile;
+use folder::Served;
 use jobs::Jobs;
-use refusal::{Answer, Refusal};
 pub use server::Server;
-
-/// The editor repaints on every key, and gets slow well before this.
-const MAX_MODEL_BYTES: usize = 1 << 20;
 
 pub struct Workbench {
     examples: &'static [Example],
-    file: Option<ModelFile>,
+    served: Served,
     jobs: Jobs,
-    reports: Cache<verdicts::Checked>,
-    animations: Cache<animation::Animation>,
+    requests: Requests,
     dinners: Cache<Dinner>,
     farms: Cache<area::Farm>,
 }
 
+#[derive(Deserialize)]
+struct Named {
+    name: String,
+}
+
 impl Workbench {
-    /// The file need not exist yet. Each call runs under `limits`.
+    /// `path` is a folder of models, or a file, which need not exist yet. Each call runs under
+    /// `limits`.
     pub fn new(
         path: Option<&Path>,
         limits: Limits,
@@ -59,10 +57,9 @@ impl Workbench {
     ) -> std::io::Result<Workbench> {
         Ok(Workbench {
             examples,
-            file: path.map(ModelFile::open).transpose()?,
+            served: path.map(Served::new).transpose()?.unwrap_or_default(),
             jobs: Jobs::new(limits),
-            reports: Cache::new(16),
-            animations: Cache::new(8),
+            requests: Requests::default(),
             dinners: Cache::new(4),
             farms: Cache::new(4),
         })
@@ -70,46 +67,50 @@ impl Workbench {
 
     fn answer(&self, call: &str, body: &[u8], limits: &Limits) -> Answer {
         match call {
-            "hello" => self.hello(),
+            "hello" => Ok(self.hello()),
             "job" => Ok(self.jobs.watch(parse(body)?)),
-            "file/read" => self.file()?.follow(parse(body)?),
-            "file/save" => self.file()?.save(parse(body)?),
-            "file/resolve" => self.file()?.resolve(parse(body)?),
-            "analyse" => analysis::analyse(self, parse(body)?),
-            "check" => verdicts::check(self, parse(body)?, limits),
-            "odds" => odds::compute(self, parse(body)?, limits),
-            "diagram" => diagrams::draw(self, parse(body)?, limits),
-            "animator/open" => animation::open(self, parse(body)?, limits),
-            "animator/replay" => animation::replay(self, parse(body)?, limits),
-            "animator/situation" => animation::situation(self, parse(body)?),
-            "animator/sequence" => animation::sequence(self, parse(body)?),
-            "animator/process" => animation::process(self, parse(body)?),
+            "file/list" => Ok(json!(self.served.names())),
+            "file/read" => self.file(body)?.follow(parse(body)?),
+            "file/save" => self.file(body)?.save(parse(body)?),
+            "file/resolve" => self.file(body)?.resolve(parse(body)?),
             "dinner/start" => dinner::start(self, parse(body)?),
             "dinner/watch" => dinner::watch(self, parse(body)?),
             "area/start" => area::start(self, parse(body)?),
             "area/watch" => area::watch(self, parse(body)?),
-            _ => Err(Refusal::not_found()),
+            _ => self.requests.answer(call, body, &Machine { served: &self.served, limits }),
         }
     }
 
-    fn hello(&self) -> Answer {
-        let examples = self
-            .examples
-            .iter()
-            .map(|it| json!({ "name": it.name, "summary": it.summary, "text": it.text }));
-        Ok(json!({
-            "file": self.file.as_ref().map(ModelFile::name),
-            "examples": examples.collect::<Value>(),
-            "modes": Fairness::ALL.iter().map(Fairness::to_string).collect::<Value>(),
+    fn hello(&self) -> Value {
+        let mut hello = greeting(self.examples.iter().map(|it| [it.name, it.summary, it.text]));
+        hello["server"] = json!({
+            "identity": self.served.identity,
+            "files": self.served.names(),
             "algorithms": Algorithm::ALL.iter().map(|it| it.name()).collect::<Value>(),
-        }))
+        });
+        hello
     }
 
-    fn file(&self) -> Result<&ModelFile, Refusal> {
-        self.file.as_ref().ok_or_else(|| Refusal::new("tine ui was started with no file"))
+    fn file(&self, body: &[u8]) -> Result<Arc<ModelFile>, Refusal> {
+        self.served.file(&parse::<Named>(body)?.name)
     }
 }
 
-fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
-    serde_json::from_slice(body).map_err(|error| Refusal::new(format!("bad request: {error}")))
+struct Machine<'a> {
+    served: &'a Served,
+    limits: &'a Limits,
+}
+
+impl Environment for Machine<'_> {
+    fn limited(&self, time: Option<Duration>, work: &mut dyn FnMut(Budget) -> Answer) -> Answer {
+        let limits = time.into_iter().fold(self.limits.clone(), Limits::within);
+        let answer = work(limits.start().budget());
+        tine_host::release_free_memory();
+        answer
+    }
+
+    fn importer(&self, file: &str) -> Option<Box<Importer>> {
+        let imports = self.served.opened(file)?.imports.clone();
+        Some(Box::new(move |path| imports.read(path)))
+    }
 }

@@ -9,18 +9,19 @@ use axum::body::{Body, HttpBody, to_bytes};
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use tine_requests::{Answer, MAX_MODEL_BYTES, Refusal, RefusalKind};
 
 use crate::guard::Guard;
-use crate::refusal::{Answer, Refusal};
-use crate::{MAX_MODEL_BYTES, Workbench, assets};
+use crate::{Workbench, assets};
 
 /// Room for a model that JSON has had to escape.
 const MAX_REQUEST_BYTES: usize = 4 * MAX_MODEL_BYTES;
 /// As much as the main thread has on Linux, where the other commands do the same work.
 const STACK_BYTES: usize = 8 << 20;
 const JOB_HEADER: &str = "x-tine-job";
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
-    connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+/// CodeMirror writes its own style sheet.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; \
+    img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 pub struct Server {
     listener: TcpListener,
@@ -59,7 +60,10 @@ impl Server {
 async fn respond(State(site): State<Arc<Site>>, request: Request) -> Response {
     let (status, kind, body) = match route(site, request).await {
         Ok((kind, body)) => (StatusCode::OK, kind, body),
-        Err(Refusal { status, message }) => (status, "text/plain; charset=utf-8", message.into()),
+        Err(Refusal { kind, message }) => {
+            let status = StatusCode::from_u16(kind as u16).unwrap_or(StatusCode::BAD_REQUEST);
+            (status, "text/plain; charset=utf-8", message.into())
+        }
     };
     let headers = [
         (header::CONTENT_TYPE, kind),
@@ -100,6 +104,6 @@ async fn call(site: Arc<Site>, name: String, request: Request) -> Answer {
     let limits = job.limits.clone();
     let work = tokio::task::spawn_blocking(move || site.workbench.answer(&name, &body, &limits));
     work.await.map_err(|error| {
-        Refusal::with(StatusCode::INTERNAL_SERVER_ERROR, format!("a fault in tine: {error}"))
+        Refusal::with(RefusalKind::Internal, format!("a fault in tine: {error}"))
     })?
 }

@@ -1,9 +1,12 @@
 // One view's long call: its progress, its Stop button and its failure.
 
-import { call, explain, sleep } from "./api.js";
+import { call, explain } from "./api.js";
 import { fill, html } from "./dom.js";
 
-const POLL_MS = 250;
+/** A call that ends sooner than this shows no progress. */
+const TICK_MS = 250;
+/** How long stopped work has to answer with what it knows, before it is abandoned. */
+const STOP_MS = 1500;
 
 export class Activity {
   #element;
@@ -12,6 +15,7 @@ export class Activity {
   /** @param {HTMLElement} element */
   constructor(element) {
     this.#element = element;
+    this.queue = element.id;
   }
 
   /** Abandons the call in progress. */
@@ -33,12 +37,10 @@ export class Activity {
    */
   async run(name, request) {
     this.cancel();
-    this.#current = new AbortController();
-    const own = this.#current;
-    const job = crypto.randomUUID();
-    void this.#watch(job, own.signal);
+    const own = (this.#current = new AbortController());
+    const options = { ...this.#showProgress(own.signal), signal: own.signal, queue: this.queue };
     try {
-      const answer = await call(name, request, { signal: own.signal, job });
+      const answer = await call(name, request, options);
       if (own.signal.aborted) return null;
       this.cancel();
       return answer;
@@ -49,25 +51,27 @@ export class Activity {
     }
   }
 
-  /**
-   * @param {string} job
-   * @param {AbortSignal} ended
-   */
-  async #watch(job, ended) {
-    const began = performance.now();
-    const count = html("span", { class: "count" }, "working");
-    /** @type {HTMLButtonElement} */
-    const button = html("button", { click: () => (button.disabled = true) }, "Stop");
-    await sleep(POLL_MS);
-    if (!ended.aborted) fill(this.#element, [button, html("progress"), count]);
-    while (!ended.aborted) {
-      // If the server has gone, the call itself says so.
-      const progress = await call("job", { job, stop: button.disabled }).catch(() => null);
+  /** @param {AbortSignal} ended */
+  #showProgress(ended) {
+    const [began, stop] = [performance.now(), new AbortController()];
+    const giveUp = () => {
+      if (ended.aborted) return;
+      this.cancel();
+      this.fail("stopped, so the answer is unknown");
+    };
+    const click = () => {
+      button.disabled = true;
+      stop.abort();
+      setTimeout(giveUp, STOP_MS);
+    };
+    const [button, count] = [html("button", { click }, "Stop"), html("span", { class: "count" })];
+    let states = 0;
+    const ticker = setInterval(() => {
+      if (!button.isConnected) fill(this.#element, [button, html("progress"), count]);
       const seconds = `${Math.round((performance.now() - began) / 1000)} s`;
-      count.textContent = progress?.states
-        ? `${progress.states.toLocaleString("en")} states, ${seconds}`
-        : seconds;
-      await sleep(POLL_MS);
-    }
+      count.textContent = states ? `${states.toLocaleString("en")} states, ${seconds}` : seconds;
+    }, TICK_MS);
+    ended.addEventListener("abort", () => clearInterval(ticker));
+    return { stop: stop.signal, progress: (/** @type {number} */ now) => void (states = now) };
   }
 }

@@ -1,34 +1,49 @@
-// Every request to the server goes through here.
+// Every request goes through here, to `tine ui` or to the checker in a web worker.
 
-// The token leaves the address bar, where a projector would show it, and survives a reload.
-if (location.hash) {
-  sessionStorage.setItem("token", location.hash.slice(1));
-  history.replaceState(null, "", location.pathname);
-}
-// A new address differs only in its fragment if the server was restarted on the same port.
-addEventListener("hashchange", () => location.reload());
-const token = sessionStorage.getItem("token") ?? "";
+import { find, say } from "./dom.js";
+import { Unreachable } from "./transport/refusal.js";
+
+/** @import { Options } from "./protocol.js" */
+
+export const isStatic =
+  document.querySelector("meta[name=checker]")?.getAttribute("content") === "worker";
+const transport = await import(isStatic ? "./transport/workers.js" : "./transport/server.js");
 
 /**
  * @param {string} name
  * @param {object} [request]
- * @param {{ signal?: AbortSignal, job?: string }} [options] Aborting cancels the server's work.
+ * @param {Options} [options]
  * @returns {Promise<any>}
  */
-export async function call(name, request = {}, { signal, job } = {}) {
-  const headers = { "x-tine-token": token, ...(job && { "x-tine-job": job }) };
-  const body = JSON.stringify(request);
-  const response = await fetch(`api/${name}`, { method: "POST", headers, body, signal }).catch(
-    () => {
-      throw new Error("tine ui does not answer; your text is still here, and Download keeps it");
-    },
-  );
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
+export async function call(name, request = {}, options = {}) {
+  try {
+    const answer = await transport.send(name, JSON.stringify(request, wellFormed), options);
+    if (!find("trouble").hidden) {
+      say(find("trouble"), "");
+      dispatchEvent(new Event("reconnected"));
+    }
+    return answer;
+  } catch (error) {
+    if (error instanceof Unreachable) say(find("trouble"), error.message);
+    throw error;
+  }
 }
 
-/** @param {unknown} error */
+/**
+ * Half of a surrogate pair, which a paste can bring, is not JSON to Rust.
+ * @param {string} _
+ * @param {unknown} value
+ */
+function wellFormed(_, value) {
+  return typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\ufffd") : value;
+}
+
+/**
+ * The words for a failure. There are none if the checker is out of reach: one banner says that.
+ * @param {unknown} error
+ */
 export function explain(error) {
+  if (error instanceof Unreachable) return "";
   const message = error instanceof Error ? error.message : String(error);
   return message.startsWith("tine") ? message : message.charAt(0).toUpperCase() + message.slice(1);
 }

@@ -71,7 +71,7 @@ export function say(element, message) {
   element.hidden = message === "";
 }
 
-/** @param {string} text A picture from the server, which has escaped the model's words in it. */
+/** @param {string} text A picture from the checker, which has escaped the model's words in it. */
 export function parsePicture(text) {
   const root = new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
   if (!(root instanceof SVGSVGElement)) throw new Error("the picture is not SVG");
@@ -80,10 +80,38 @@ export function parsePicture(text) {
 
 /**
  * @param {string} name
- * @param {string} text
+ * @param {BlobPart} content
  */
-export function download(name, text) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+export function download(name, content) {
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   html("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/**
+ * A name for a picture's file, without its extension.
+ * @param {string} model
+ * @param {string[]} parts
+ */
+export function fileName(model, ...parts) {
+  const stem = model.replace(/^.*\//, "").replace(/\.\w+$/, "");
+  return [stem, ...parts].join("-").replace(/[^\p{L}\p{N}_.]+/gu, "-");
+}
+
+/**
+ * Scrolls a frame by as little as brings an element into view. Unlike `scrollIntoView`, it leaves
+ * the page, and any page that embeds this one, where they are.
+ * @param {Element} frame
+ * @param {Element} element
+ * @param {{ across?: boolean, margin?: number, covered?: number }} [options] `covered` is how much
+ * of the frame's top something else lies over.
+ */
+export function reveal(frame, element, { across = true, margin = 0, covered = 0 } = {}) {
+  const [own, { left, top }] = [element.getBoundingClientRect(), frame.getBoundingClientRect()];
+  /** @type {(start: number, end: number, room: number) => number} */
+  const shift = (start, end, room) => Math.min(start - margin, Math.max(end + margin - room, 0));
+  frame.scrollBy(
+    across ? shift(own.left - left, own.right - left, frame.clientWidth) : 0,
+    shift(own.top - top - covered, own.bottom - top - covered, frame.clientHeight - covered),
+  );
 }

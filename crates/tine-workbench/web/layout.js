@@ -24,8 +24,9 @@ export class Tabs {
     });
   }
 
-  /** @param {string} panel */
-  select(panel) {
+  /** @param {string | null} wanted The first is chosen if there is no such panel. */
+  select(wanted) {
+    const panel = panelOf(this.#tabs.find((tab) => panelOf(tab) === wanted) ?? this.#tabs[0]);
     this.selected = panel;
     for (const tab of this.#tabs) {
       const isSelected = panelOf(tab) === panel;
@@ -64,14 +65,22 @@ export function startSplitter() {
 export function startTheme() {
   const [button, root] = [find("theme"), document.documentElement];
   const system = matchMedia("(prefers-color-scheme: dark)");
+  /** @type {string | null} */
+  let chosen = null;
   const apply = () => {
-    root.dataset.theme = localStorage.getItem("theme") ?? (system.matches ? "dark" : "light");
+    root.dataset.theme = chosen ?? (system.matches ? "dark" : "light");
     button.textContent = root.dataset.theme === "dark" ? "Light" : "Dark";
   };
   system.addEventListener("change", apply);
   button.addEventListener("click", () => {
-    localStorage.setItem("theme", root.dataset.theme === "dark" ? "light" : "dark");
+    chosen = root.dataset.theme === "dark" ? "light" : "dark";
     apply();
   });
+  try {
+    chosen = localStorage.getItem("theme");
+    button.addEventListener("click", () => localStorage.setItem("theme", chosen ?? ""));
+  } catch {
+    // An embedded page may be forbidden its storage.
+  }
   apply();
 }

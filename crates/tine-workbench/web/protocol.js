@@ -1,17 +1,26 @@
-// The shapes of what `src/workbench/` takes and answers. Only the type checker reads this file.
+// The shapes of what `tine-requests` and the server take and answer. Only the type checker reads
+// this file.
 
 /** @typedef {[from: number, to: number]} Span In UTF-16 units, as strings are indexed. */
 /** @typedef {[from: number, to: number, style: string]} Mark */
 
-/** @typedef {{ name: string, text: string, constants: Record<string, string> }} Subject */
+/** @typedef {{ name: string, text: string, constants: Record<string, string>, files: Record<string, string> | null }} Subject */
+/** @typedef {{ span: Span, text: string }} Edit */
 /** @typedef {{ subject: Subject, target: string }} Question */
 
 /**
+ * @typedef {object} Options
+ * @property {AbortSignal} [signal] Abandons the work.
+ * @property {AbortSignal} [stop] Asks the work to answer with what it knows.
+ * @property {(states: number) => void} [progress]
+ * @property {string} [queue] In the static page, calls of one queue share a worker.
+ */
+
+/**
  * @typedef {object} Hello
- * @property {string | null} file
+ * @property {{ identity: string, files: string[], algorithms: string[] }} [server]
  * @property {{ name: string, summary: string, text: string }[]} examples
  * @property {string[]} modes
- * @property {string[]} algorithms
  */
 
 /** @typedef {{ text: string, version: string | null }} FileState No version means no file. */
@@ -23,7 +32,13 @@
  * @property {string | null} help
  * @property {number | null} line
  * @property {Span | null} span
- * @property {{ title: string, edits: { span: Span, text: string }[] } | null} repair
+ * @property {{ title: string, edits: Edit[] } | null} repair
+ */
+
+/**
+ * @typedef {object} Faults
+ * @property {Problem[]} problems
+ * @property {boolean} blames_constants With its own constants the model would have no error.
  */
 
 /** @typedef {{ name: string, parameters: [name: string, value: string][] }} Definition */
@@ -32,6 +47,8 @@
  * @typedef {object} Analysis
  * @property {Mark[]} tokens
  * @property {Problem[]} problems
+ * @property {Span[]} folds
+ * @property {boolean} blames_constants
  * @property {boolean} valid
  * @property {Definition[]} composites
  * @property {Definition[]} processes
@@ -50,13 +67,15 @@
  * @property {string} states
  * @property {string | null} transitions
  * @property {number | null} steps The length of its run, if it has one.
+ * @property {unknown} counterexample What the animator needs to replay that run.
+ * @property {string | null} reason Why it is unknown.
  * @property {string} headline
  * @property {string[]} evidence
  */
 
 /**
  * @typedef {object} Report
- * @property {number} report
+ * @property {boolean} blames_constants
  * @property {Verdict} verdict
  * @property {Result[]} results
  * @property {string[]} notes
@@ -71,19 +90,32 @@
  * @property {string | null} svg
  */
 
-/** @typedef {{ move: unknown, name: string, label: string, changes: string, leads?: string | null }} Step */
+/**
+ * @typedef {object} Step
+ * @property {unknown} move
+ * @property {unknown} identity What finds it again after an edit.
+ * @property {string} name
+ * @property {string | null} leads Which of its action's outcomes it is.
+ * @property {string} changes
+ */
 
 /**
- * @typedef {object} OpenAnimation
- * @property {number} animation
+ * @typedef {object} Run
  * @property {string} title
- * @property {{ name: string, definition: string, whole: boolean }[]} processes
- * @property {string[]} fluents
- * @property {Step[]} steps
+ * @property {Step[]} steps With any that were undone.
  * @property {number | null} cycle
  * @property {string | null} fault
+ */
+
+/**
+ * @typedef {object} Animated
+ * @property {{ name: string, whole: boolean }[]} processes
+ * @property {string[]} fluents
+ * @property {string[]} menus
  * @property {number} longest
  */
+
+/** @typedef {Run & Animated} OpenAnimation */
 
 /**
  * @typedef {object} Local
@@ -98,7 +130,9 @@
  * @property {"running" | "deadlock" | "ended" | "failed"} status
  * @property {Local[]} processes
  * @property {string[]} fluents The true ones.
- * @property {Step[][]} choices The outcomes of each enabled action.
+ * @property {{ step: number, assert: string }[]} broken The safety asserts that the run breaks.
+ * @property {{ name: string, outcomes: Step[], unlisted: number }[]} choices
+ * @property {Step[]} automatic The steps outside the menu that would come next.
  * @property {number} unlisted
  * @property {Step | null} random A possible step, drawn by the model's weights.
  */

@@ -1,6 +1,7 @@
 // Which target the views are about, and the constants that it is built with.
 
 import { fill, find, html } from "./dom.js";
+import { Memory } from "./storage.js";
 
 /** @import { Analysis } from "./protocol.js" */
 
@@ -13,14 +14,18 @@ export class SubjectBar {
   #overrides = new Map();
   /** @type {string | null} The user's own choice, which outlasts edits. */
   #chosen = null;
+  #memory = new Memory("");
   #changed;
 
   /** @param {() => void} changed */
   constructor(changed) {
-    this.#changed = changed;
+    this.#changed = () => {
+      this.#memory.set("subject", { constants: this.constants, target: this.#chosen });
+      changed();
+    };
     this.#menu.addEventListener("change", () => {
       this.#chosen = this.#menu.value;
-      changed();
+      this.#changed();
     });
   }
 
@@ -33,10 +38,19 @@ export class SubjectBar {
     return Object.fromEntries(this.#overrides);
   }
 
-  /** For another model. */
-  reset() {
-    this.#chosen = null;
-    this.#overrides.clear();
+  /** @param {boolean} isAtFault Whether the overrides cause an error. */
+  blame(isAtFault) {
+    for (const [name, input] of this.#inputs) {
+      input.ariaInvalid = String(isAtFault && this.#overrides.has(name));
+    }
+  }
+
+  /** @param {Memory} memory */
+  switchModel(memory) {
+    const { target = null, constants = {} } = memory.get("subject") ?? {};
+    this.#memory = memory;
+    this.#chosen = target;
+    this.#overrides = new Map(Object.entries(constants));
     this.#inputs.clear();
     fill(this.#menu, []);
     fill(this.#constants, []);
@@ -50,7 +64,7 @@ export class SubjectBar {
     const definitions = [...analysis.composites, ...analysis.processes];
     const [before, names] = [this.target, definitions.map(({ name }) => name)];
     const hasDefault =
-      analysis.composites.length === 0 && names.length > 0 && !names.includes("DEFAULT");
+      analysis.composites.length === 0 && names.length > 1 && !names.includes("DEFAULT");
     if (hasDefault) names.unshift("DEFAULT");
     listTargets(this.#menu, analysis, hasDefault ? ["DEFAULT"] : []);
     const wanted = [this.#chosen, analysis.target, before, names[0]];
@@ -69,7 +83,7 @@ export class SubjectBar {
     }
     for (const [name, input] of this.#inputs) {
       const value = values.get(name) ?? "";
-      input.type = /^-?\d+$/.test(value) ? "number" : "text";
+      if (value) input.type = /^-?\d+$/.test(value) ? "number" : "text";
       input.placeholder = value;
       if (input !== document.activeElement) input.value = this.#overrides.get(name) ?? value;
       input.parentElement?.classList.toggle("overridden", this.#overrides.has(name));

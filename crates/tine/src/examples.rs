@@ -1,6 +1,6 @@
-//! The models that ship inside the program.
+//! The models that ship inside the program. `tine-wasm` includes this file too.
 
-use tine_cli::Example;
+use super::Example;
 
 macro_rules! examples {
     ($($name:literal: $summary:literal,)*) => {

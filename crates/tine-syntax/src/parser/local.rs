@@ -260,10 +260,16 @@ impl Parser<'_> {
                     return Ok(false);
                 }
                 let message = "this branch ends in an action, but must end in a process";
+                let capitals = self.slice(span.clone()).to_uppercase();
+                let follows_arrow = self.next >= 2 && self.words[self.next - 2].kind == Arrow;
+                let is_process = matches!(&*capitals, "STOP" | "END" | "ERROR")
+                    || self.all_processes.contains(&*capitals);
                 let fault = Diagnostic::error(codes::MISSING_ARROW, span, message)
-                    .help("a process's name starts with a capital letter")
-                    .repair("say what comes next", [(self.gap(), " -> STOP")]);
-                self.report(fault);
+                    .help("a process's name starts with a capital letter");
+                self.report(match follows_arrow && is_process {
+                    true => fault.replace(format!("write `{capitals}`"), &capitals),
+                    false => fault.repair("say what comes next", [(self.gap(), " -> STOP")]),
+                });
                 return Ok(false);
             }
             (OpenRound, Lower | Integer | Upper) if self.touches(0) && self.peek(2) != Arrow => {

@@ -1,22 +1,27 @@
 // The supervisor, its bag and its workers, filling in the area under a curve.
 
 import { fill, find, html, svg } from "../dom.js";
-import { announce, runOnSubmit } from "./runner.js";
+import { announce, counted, runOnSubmit } from "./runner.js";
 
 /** @import { AreaView, Curve } from "../protocol.js" */
 
 const PLOT = { left: 30, right: 770, top: 60, base: 480 };
 
 export function startArea() {
-  fill(find("plot", SVGSVGElement), [axis()]);
-  runOnSubmit("area", (/** @type {Curve} */ curve) => {
+  const clear = () => {
+    fill(find("plot", SVGSVGElement), [axis()]);
+    for (const id of ["bag", "bag-count", "workers"]) fill(find(id), []);
+    announce("area", "Press Start to fill the bag with intervals.");
+  };
+  const begin = (/** @type {Curve} */ curve) => {
     const plot = startPlot(curve);
     return (/** @type {AreaView} */ view) => {
       plot(view);
-      showCrew(view);
+      showWorkers(view);
       showOutcome(view, curve);
     };
-  });
+  };
+  runOnSubmit("area", begin, clear);
 }
 
 function axis() {
@@ -69,8 +74,8 @@ function startPlot({ title, points }) {
 }
 
 /** @param {AreaView} view */
-function showCrew({ bag, workers, rectangles }) {
-  find("bag-count").textContent = `${bag} task${bag === 1 ? "" : "s"}`;
+function showWorkers({ bag, workers, rectangles }) {
+  find("bag-count").textContent = counted(bag, "task");
   fill(
     find("bag"),
     Array.from({ length: bag }, () => html("span")),
@@ -92,14 +97,14 @@ function showCrew({ bag, workers, rectangles }) {
  */
 function showOutcome({ outcome, rectangles }, { exact }) {
   const sum = rectangles.reduce((total, { from, to, height }) => total + (to - from) * height, 0);
-  const soFar = `${sum.toFixed(6)} of ${exact.toFixed(6)}, from ${rectangles.length} rectangles.`;
+  const soFar = `${sum.toFixed(6)} of ${exact.toFixed(6)}, from ${counted(rectangles.length, "rectangle")}.`;
   if (outcome === null) return announce("area", `So far ${soFar}`);
   if (outcome === "stopped") return announce("area", `Stopped at ${soFar}`);
   if ("failed" in outcome) return announce("area", outcome.failed, "bad");
   const { area, error, tasks } = outcome;
   announce(
     "area",
-    `The area is ${area.toFixed(6)}, from ${tasks} tasks. It is out by ${error.toExponential(1)}.`,
+    `The area is ${area.toFixed(6)}, from ${counted(tasks, "task")}. It is out by ${error.toExponential(1)}.`,
     "good",
   );
 }

@@ -1,7 +1,7 @@
 // The dining philosophers, as the runtime runs them.
 
 import { fill, find, html } from "../dom.js";
-import { announce, runOnSubmit } from "./runner.js";
+import { announce, counted, runOnSubmit } from "./runner.js";
 import { DOINGS, drawGraph, layTable } from "./table.js";
 
 /** @import { DinnerView, Table } from "../protocol.js" */
@@ -15,12 +15,14 @@ export function startDinner(algorithms) {
     find("algorithm"),
     algorithms.map((name) => html("option", { selected: name === "hygienic" }, name)),
   );
-  const table = emptyTable(SEATS_AT_FIRST);
-  layTable(picture, SEATS_AT_FIRST)(table);
-  drawGraph(find("graph", SVGSVGElement), table);
-  announce("dinner", "Press Start. The naive algorithm in lock-step always deadlocks.");
-
-  runOnSubmit("dinner", () => {
+  const clear = () => {
+    const table = emptyTable(SEATS_AT_FIRST);
+    layTable(picture, SEATS_AT_FIRST)(table);
+    drawGraph(find("graph", SVGSVGElement), table);
+    for (const id of ["tallies", "table-key", "graph-key"]) fill(find(id), []);
+    announce("dinner", "Press Start. The naive algorithm in lock-step always deadlocks.");
+  };
+  const begin = () => {
     /** @type {((table: Table) => void) | undefined} */
     let move;
     return (/** @type {DinnerView} */ view) => {
@@ -31,7 +33,8 @@ export function startDinner(algorithms) {
       showTallies(view);
       showOutcome(view);
     };
-  });
+  };
+  runOnSubmit("dinner", begin, clear);
 }
 
 /**
@@ -81,7 +84,7 @@ function showTallies({ table, tallies }) {
 
 /** @param {DinnerView} view */
 function showOutcome({ outcome, actions, last_action: last, table }) {
-  const after = `after ${actions} actions`;
+  const after = `after ${counted(actions, "action")}`;
   if (outcome === null) return announce("dinner", `Action ${actions}: ${last ?? ""}`);
   if (outcome === "finished") return announce("dinner", `Everybody has eaten, ${after}.`, "good");
   if (outcome === "stopped") return announce("dinner", `Stopped ${after}.`);

@@ -9,14 +9,22 @@ const FRAME_MS = 60;
  * The form's fields are the request, and `draw` gets each view until one has an outcome.
  * @param {string} name Of the calls, and the start of the elements' ids.
  * @param {(started: any) => (view: any) => void} begin Sets the scene, and returns `draw`.
+ * @param {() => void} clear Shows the scene before any run.
  */
-export function runOnSubmit(name, begin) {
+export function runOnSubmit(name, begin, clear) {
   const [form, stop] = [
     find(`${name}-form`, HTMLFormElement),
     find(`${name}-stop`, HTMLButtonElement),
   ];
   let latest = 0;
   stop.addEventListener("click", () => (stop.disabled = true));
+  clear();
+  // What is shown must never seem to be a run with other settings.
+  form.addEventListener("input", () => {
+    latest += 1;
+    stop.disabled = true;
+    clear();
+  });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     const own = ++latest;
@@ -65,4 +73,12 @@ function fields(form) {
       ];
     }),
   );
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -25,16 +25,14 @@ export function showProblems(editor, problems) {
  * @param {Problem} problem
  */
 function row(editor, { severity, message, help, line, span, repair }) {
-  const { text } = editor;
-  const mend = () => {
-    if (!repair || editor.text !== text) return;
-    for (const edit of repair.edits.toReversed()) editor.replace(edit.span, edit.text);
-  };
+  const { version } = editor;
+  const mend = () => repair && editor.version === version && editor.apply(repair.edits);
+  const select = () => span && editor.version === version && editor.select(span);
   return html(
     "li",
     { class: severity },
     html("b", {}, severity),
-    span && html("button", { class: "link", click: () => editor.select(span) }, `line ${line}`),
+    span && html("button", { class: "link", click: select }, `line ${line}`),
     html("span", {}, message),
     help !== repair?.title && help && html("span", { class: "faint" }, help),
     repair && html("button", { click: mend }, repair.title),

@@ -1,7 +1,7 @@
 // The picture and the alphabet of any process or composite.
 
 import { Activity } from "../activity.js";
-import { fill, find, html } from "../dom.js";
+import { fileName, fill, find, html } from "../dom.js";
 import { markStale } from "./results.js";
 import { Viewport } from "./viewport.js";
 
@@ -19,8 +19,14 @@ export class Diagrams {
 
   constructor() {
     for (const control of [this.#drawn, this.#view, this.#most]) {
-      control.addEventListener("change", () => this.#draw());
+      control.addEventListener("input", () => this.#draw());
     }
+  }
+
+  switchModel() {
+    this.#target = "";
+    this.#viewport.clear();
+    for (const id of ["drawn", "caption", "alphabet"]) fill(find(id), []);
   }
 
   expire() {
@@ -47,11 +53,16 @@ export class Diagrams {
   }
 
   async #draw() {
-    if (!this.#question || !this.#most.reportValidity()) return;
+    if (!this.#question) return;
+    const { name } = this.#question.subject;
     markStale("diagrams", true);
     const [target, view] = [this.#drawn.value, this.#view.value];
     this.#most.disabled = view === "structure";
-    const most = this.#most.value ? this.#most.valueAsNumber : null;
+    if (!this.#most.checkValidity()) {
+      this.#activity.cancel();
+      return this.#activity.fail(`a diagram has from 1 to ${this.#most.max} states`);
+    }
+    const most = this.#most.value && !this.#most.disabled ? this.#most.valueAsNumber : null;
     /** @type {{ svg: string, caption: string, actions: string, folded: string[], alphabet: string[] | null } | null} */
     const answer = await this.#activity.run("diagram", { ...this.#question, target, view, most });
     if (!answer) return;
@@ -67,6 +78,6 @@ export class Diagrams {
       ),
       html("ul", {}, ...labels),
     ]);
-    this.#viewport.show(target, answer.svg);
+    this.#viewport.show(fileName(name, target, view), answer.svg);
   }
 }

@@ -1,6 +1,7 @@
 // The table of asserts against kinds of fairness.
 
 import { fill, find, html } from "../dom.js";
+import { Memory } from "../storage.js";
 import { Checker, remarks, resultCard, WORDS } from "./results.js";
 
 /** @import { Question, Report } from "../protocol.js" */
@@ -19,6 +20,8 @@ export class Fairness {
   #checker;
   #modes;
   #replay;
+  #optional = find("optional", HTMLInputElement);
+  #memory = new Memory("");
 
   /**
    * @param {string[]} modes
@@ -27,11 +30,23 @@ export class Fairness {
   constructor(modes, replay) {
     this.#modes = modes;
     this.#replay = replay;
-    const optional = find("optional", HTMLInputElement);
+    const optional = this.#optional;
     const options = () => ({ scope: "fairness", optional: optional.value });
     this.#checker = new Checker("fairness", options, (report) => this.#show(report));
+    optional.addEventListener("input", () => {
+      this.#memory.set("optional", optional.value);
+      this.#checker.abandon();
+    });
+    optional.addEventListener("blur", () => this.#checker.isAbandoned && this.#checker.run(false));
     optional.addEventListener("change", () => this.#checker.run(false));
     find("check-fairness").addEventListener("click", () => this.#checker.run(true));
+  }
+
+  /** @param {Memory} memory */
+  switchModel(memory) {
+    this.#memory = memory;
+    this.#optional.value = memory.get("optional") ?? "";
+    for (const id of ["fairness-table", "fairness-evidence"]) fill(find(id), []);
   }
 
   expire() {
@@ -45,6 +60,13 @@ export class Fairness {
 
   /** @param {Report} report */
   #show(report) {
+    // Such an error is about what was asked, so the table would answer another question.
+    const isMisasked = report.problems.some((it) => it.severity === "error" && it.line === null);
+    this.#optional.ariaInvalid = String(isMisasked && this.#optional.value !== "");
+    if (isMisasked) {
+      fill(find("fairness-table"), []);
+      return fill(find("fairness-evidence"), remarks(report));
+    }
     const asserts = [...new Set(report.results.map(({ property }) => property))];
     const headings = this.#modes.map((mode) =>
       html("th", { scope: "col", title: MEANINGS[mode] }, mode),
@@ -59,8 +81,10 @@ export class Fairness {
     );
     const head = html("thead", {}, html("tr", {}, html("th", {}, "assert"), ...headings));
     const hasAsserts = asserts.length > 0;
+    const reasons = [...new Set(report.results.flatMap(({ reason }) => reason ?? []))];
     fill(find("fairness-table"), [
       hasAsserts && html("table", {}, head, html("tbody", {}, ...rows)),
+      reasons.length > 0 && html("p", { class: "doubt" }, `unknown: ${reasons.join("; ")}`),
     ]);
     const hint = hasAsserts
       ? "Choose a cell to see its evidence."
@@ -74,6 +98,8 @@ export class Fairness {
       hasAsserts && html("dl", {}, ...meanings),
       ...remarks(report),
     ]);
+    const cells = [...find("fairness-table").querySelectorAll("button")];
+    cells.find((cell) => cell.value === this.#memory.get("cell"))?.click();
   }
 
   /**
@@ -89,6 +115,7 @@ export class Fairness {
     if (index < 0) return html("td");
     const { verdict, fairness } = report.results[index];
     const click = () => {
+      this.#memory.set("cell", button.value);
       for (const other of find("fairness-table").querySelectorAll("button")) {
         other.ariaPressed = String(other === button);
       }
@@ -104,10 +131,12 @@ export class Fairness {
     const label = `${name}, ${mode}: ${WORDS[verdict]}`;
     const attributes = {
       class: `sign ${verdict}`,
+      value: `${name} ${mode}`,
       "aria-label": label,
       "aria-pressed": "false",
       click,
     };
+    /** @type {HTMLButtonElement} */
     const button = html("button", attributes, WORDS[verdict]);
     return html("td", {}, button);
   }

@@ -1,7 +1,8 @@
 // How likely a step or an assert is, and how soon the step comes.
 
 import { Activity } from "../activity.js";
-import { fill, find, html } from "../dom.js";
+import { fileName, fill, find, html } from "../dom.js";
+import { Memory } from "../storage.js";
 import { markStale } from "./results.js";
 import { Viewport } from "./viewport.js";
 
@@ -22,6 +23,8 @@ export class Odds {
   #question = null;
   /** The button was pressed before the user had paused. */
   #isOwed = false;
+  #memory = new Memory("");
+  #fields = [this.#kind, this.#goal, this.#within, this.#count];
 
   constructor() {
     this.#form.addEventListener("submit", (event) => {
@@ -29,10 +32,27 @@ export class Odds {
       void this.#compute(true);
     });
     this.#form.addEventListener("input", () => {
-      this.#within.disabled = this.#count.disabled = this.#kind.value === "assert";
+      this.#memory.set(
+        "odds",
+        this.#fields.map(({ value }) => value),
+      );
+      this.#enableFields();
       this.#activity.cancel();
       markStale("odds", true);
     });
+  }
+
+  /** @param {Memory} memory */
+  switchModel(memory) {
+    this.#memory = memory;
+    const values = memory.get("odds") ?? ["reach"];
+    this.#fields.forEach((field, index) => (field.value = values[index] ?? ""));
+    this.#enableFields();
+    this.#show(null);
+  }
+
+  #enableFields() {
+    this.#within.disabled = this.#count.disabled = this.#kind.value === "assert";
   }
 
   expire() {
@@ -72,7 +92,9 @@ export class Odds {
     const notes = (figures?.notes ?? [HINT]).map((note) => html("p", { class: "faint" }, note));
     fill(find("odds-figures"), [figures && table(figures), ...notes]);
     find("odds-plot").hidden = !figures?.svg;
-    if (figures?.svg) this.#viewport.show("odds", figures.svg);
+    if (!figures?.svg || !this.#question) return;
+    const { subject, target } = this.#question;
+    this.#viewport.show(fileName(subject.name, target, "odds", this.#goal.value), figures.svg);
   }
 }
 

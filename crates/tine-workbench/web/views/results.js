@@ -5,11 +5,13 @@ import { find, html } from "../dom.js";
 
 /** @import { Question, Report, Verdict } from "../protocol.js" */
 
-/** @typedef {(report: number, result: number, step?: number) => void} Replay */
+/** @typedef {(counterexample: unknown, step?: number) => void} Replay */
 
 export const WORDS = { holds: "ok", violated: "FAIL", unknown: "unknown" };
 /** A line of evidence that is a step of the run, perhaps within the bracket round a cycle. */
 const STEP = /^[ ┌>│└─↻]*(\d+) {2}/;
+/** Of a longer run, only this many steps at each end are shown at first. */
+const STEPS_AT_EACH_END = 8;
 
 /** @param {Verdict} verdict */
 export function sign(verdict) {
@@ -35,6 +37,8 @@ export class Checker {
   #question = null;
   /** The button was pressed before the user had paused. */
   #isOwed = false;
+  /** Its options have changed since it last ran. */
+  isAbandoned = false;
 
   /**
    * @param {string} panel
@@ -51,6 +55,11 @@ export class Checker {
   expire() {
     this.#question = null;
     this.#isOwed = false;
+    this.abandon();
+  }
+
+  abandon() {
+    this.isAbandoned = true;
     this.#activity.cancel();
     markStale(this.#panel, true);
   }
@@ -66,15 +75,12 @@ export class Checker {
     const question = this.#question;
     this.#isOwed = asked && !question;
     if (!question) return;
+    this.isAbandoned = false;
     markStale(this.#panel, true);
+    /** @type {Report | null} */
     const report = await this.#activity.run("check", { ...question, ...this.#options(), asked });
     if (!report) return;
-    if (
-      !asked &&
-      report.results.some((/** @type {{ headline: string }} */ it) =>
-        it.headline.endsWith("out of time"),
-      )
-    ) {
+    if (!asked && report.results.some(({ reason }) => reason === "out of time")) {
       report.notes.push(
         "a check that starts by itself is given 15 seconds; press Check to let it finish",
       );
@@ -91,13 +97,13 @@ export class Checker {
  * @param {Replay} replay
  */
 export function resultCard(report, index, isOpen, replay) {
-  const { verdict, headline, evidence, steps } = report.results[index];
+  const { verdict, headline, evidence, steps, counterexample } = report.results[index];
   const heading = [sign(verdict), html("span", { class: "headline" }, headline)];
   if (evidence.length === 0)
     return html("div", { class: "result" }, html("div", { class: "heading" }, ...heading));
   const lines = evidence.map((line) => {
     const step = Number(STEP.exec(line)?.[1]);
-    const click = () => replay(report.report, index, step);
+    const click = () => replay(counterexample, step);
     return step <= (steps ?? 0)
       ? html("div", { class: "step", click }, line)
       : html("div", {}, line);
@@ -109,20 +115,42 @@ export function resultCard(report, index, isOpen, replay) {
       "details",
       { open: isOpen },
       html("summary", { class: "heading" }, ...heading),
-      html("pre", {}, ...lines),
+      html("pre", {}, ...abridged(lines)),
     ),
     steps !== null &&
-      html("button", { class: "replay", click: () => replay(report.report, index) }, "Replay"),
+      html("button", { class: "replay", click: () => replay(counterexample) }, "Replay"),
   );
 }
 
-/** @param {Report} report */
-export function remarks({ problems, notes }) {
-  const errors = problems.filter(({ severity }) => severity === "error");
+/**
+ * Puts the middle of a long run behind a button, so that what follows the run stays in view.
+ * @param {HTMLElement[]} lines
+ */
+function abridged(lines) {
+  const steps = lines.filter((line) => line.classList.contains("step"));
+  if (steps.length <= 3 * STEPS_AT_EACH_END) return lines;
+  const [from, to] = [STEPS_AT_EACH_END, steps.length - STEPS_AT_EACH_END].map((index) =>
+    lines.indexOf(steps[index]),
+  );
+  const click = () => gap.replaceWith(...lines.slice(from, to));
+  const label = `Show ${steps.length - 2 * STEPS_AT_EACH_END} more steps`;
+  /** @type {HTMLElement} */
+  const gap = html("div", {}, html("button", { class: "link", click }, label));
+  return [...lines.slice(0, from), gap, ...lines.slice(to)];
+}
+
+/** @param {Report} report An error that the constants cause is left to the banner above. */
+export function remarks({ problems, notes, blames_constants: blamesConstants }) {
+  const errors = problems.filter(({ severity }) => severity === "error" && !blamesConstants);
   return [
-    ...errors.map(({ line, message }) =>
-      html("p", { class: "bad" }, `error${line ? ` on line ${line}` : ""}: ${message}`),
-    ),
+    ...errors.map(({ line, message, help }) => {
+      const advice = help ? `; ${help}` : "";
+      return html(
+        "p",
+        { class: "bad" },
+        `error${line ? ` on line ${line}` : ""}: ${message}${advice}`,
+      );
+    }),
     ...notes.map((note) => html("p", { class: "faint" }, `note: ${note}`)),
   ];
 }

@@ -3,7 +3,7 @@
 import { fill, find, html, say } from "../dom.js";
 import { Checker, remarks, resultCard, WORDS } from "./results.js";
 
-/** @import { Problem, Question, Report } from "../protocol.js" */
+/** @import { Question, Report } from "../protocol.js" */
 /** @import { Replay } from "./results.js" */
 
 export class Verdicts {
@@ -12,14 +12,14 @@ export class Verdicts {
 
   /**
    * @param {Replay} replay
-   * @param {(problems: Problem[]) => void} found
+   * @param {(report: Report) => void} found
    */
   constructor(replay, found) {
     const progress = find("progress", HTMLInputElement);
     const options = () => ({ scope: progress.checked ? "progress" : "declared" });
     this.#checker = new Checker("verdicts", options, (report, { target }) => {
       this.#show(report, target, replay);
-      found(report.problems);
+      found(report);
     });
     progress.addEventListener("change", () => this.#checker.run(false));
     find("check").addEventListener("click", () => this.ask());
@@ -27,6 +27,10 @@ export class Verdicts {
 
   ask() {
     void this.#checker.run(true);
+  }
+
+  switchModel() {
+    fill(find("results"), []);
   }
 
   expire() {

@@ -1,8 +1,9 @@
 // A picture that can be panned, zoomed and downloaded, by pointer or by keys.
 
-import { download, fill, html, parsePicture } from "../dom.js";
+import { download, fill, html, parsePicture, reveal } from "../dom.js";
 
 const ZOOM_STEP = 1.25;
+const MARGIN = 40;
 const SCALES = { least: 0.05, legible: 0.5, start: 0.85, roomy: 1.5, most: 8 };
 
 export class Viewport {
@@ -48,8 +49,21 @@ export class Viewport {
     const isLegible = this.#fitting() >= SCALES.legible * textScale();
     this.#resize(keepView ? this.#scale : isLegible ? this.#fitting() : SCALES.start * textScale());
     if (keepView) this.#window.scrollTo(scrollLeft, scrollTop);
-    else element.querySelector(".initial")?.scrollIntoView({ block: "center", inline: "center" });
+    else this.reveal(element.querySelector(".initial") ?? element);
     return element;
+  }
+
+  /**
+   * @param {Element} part
+   * @param {number} [covered] How much of the top something lies over.
+   */
+  reveal(part, covered = 0) {
+    reveal(this.#window, part, { margin: MARGIN * textScale(), covered });
+  }
+
+  /** Scrolls to the top. */
+  rewind() {
+    this.#window.scrollTop = 0;
   }
 
   clear() {

@@ -1,0 +1,81 @@
+// A model as a link. It lies in the address's fragment, which a browser sends to no server.
+
+import { find } from "./dom.js";
+
+/**
+ * @typedef {object} Shared
+ * @property {string} name
+ * @property {string} text
+ * @property {Record<string, string>} files What it imports or includes.
+ * @property {Record<string, string>} constants
+ * @property {string} target
+ * @property {string} tab
+ */
+
+const MAX_BYTES = 4 << 20;
+
+/** @param {() => Shared} current */
+export function startSharing(current) {
+  const dialog = find("sharing", HTMLDialogElement);
+  const fields = [find("link", HTMLInputElement), find("frame", HTMLInputElement)];
+  for (const field of fields) field.addEventListener("focus", () => field.select());
+  find("share").hidden = false;
+  find("share").addEventListener("click", async () => {
+    const [page, fragment] = [location.origin + location.pathname, await pack(current())];
+    fields[0].value = `${page}#model=${fragment}`;
+    const source = `${page.replaceAll("&", "&amp;")}?embed#model=${fragment}`;
+    fields[1].value = `<iframe src="${source}" title="tine" width="100%" height="560"></iframe>`;
+    dialog.showModal();
+  });
+}
+
+/** @param {Shared} shared */
+async function pack(shared) {
+  const packed = new Blob([JSON.stringify(shared)])
+    .stream()
+    .pipeThrough(new CompressionStream("deflate"));
+  const bytes = new Uint8Array(await new Response(packed).arrayBuffer());
+  const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+  return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+}
+
+/**
+ * @param {string} fragment
+ * @returns {Promise<Shared>}
+ */
+export async function unpack(fragment) {
+  try {
+    const binary = atob(fragment.replaceAll("-", "+").replaceAll("_", "/"));
+    let size = 0;
+    const limit = new TransformStream({
+      transform(chunk, output) {
+        if ((size += chunk.length) > MAX_BYTES) throw new RangeError("too large");
+        output.enqueue(chunk);
+      },
+    });
+    const unpacked = new Blob([Uint8Array.from(binary, (it) => it.charCodeAt(0))])
+      .stream()
+      .pipeThrough(new DecompressionStream("deflate"))
+      .pipeThrough(limit);
+    const { name, text, files, constants, target, tab } = await new Response(unpacked).json();
+    return {
+      ...strings({ name, text, target, tab }),
+      files: strings(files),
+      constants: strings(constants),
+    };
+  } catch {
+    throw new Error("this link is damaged, or was cut short, so its model cannot be opened");
+  }
+}
+
+/**
+ * @template {string} K
+ * @param {Record<K, unknown>} object
+ */
+function strings(object) {
+  const entries = Object.entries(object).map(([key, value]) => {
+    if (typeof value !== "string") throw new TypeError(`${key} is no string`);
+    return [key, value.replace(/\r\n?/g, "\n")];
+  });
+  return /** @type {Record<K, string>} */ (Object.fromEntries(entries));
+}
