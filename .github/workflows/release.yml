@@ -48,7 +48,7 @@ jobs:
 
   publish:
     if: github.ref_type == 'tag'
-    needs: build
+    needs: [build, page]
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -61,3 +61,39 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
+
+  page:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install stable --profile minimal --target wasm32-unknown-unknown --no-self-update
+      - run: RUSTUP_TOOLCHAIN=stable scripts/build-page tine-page
+      - name: Check that it is under 3 MB compressed
+        run: |
+          tar -czf tine-page.tar.gz tine-page
+          test "$(wc -c < tine-page.tar.gz)" -lt 3000000
+      - uses: actions/upload-artifact@v6
+        with:
+          name: page
+          path: tine-page.tar.gz
+
+  publish-page:
+    if: github.ref_type == 'tag' && vars.PUBLISH_PAGE == 'true'
+    needs: publish
+    runs-on: ubuntu-latest
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deployment.outputs.page_url }}
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          name: page
+      - run: tar -xzf tine-page.tar.gz
+      - uses: actions/upload-pages-artifact@v4
+        with:
+          path: tine-page
+      - id: deployment
+        uses: actions/deploy-pages@v4

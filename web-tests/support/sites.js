@@ -46,7 +46,7 @@ export async function startFileServer(site = SITE) {
     const { pathname } = new URL(request.url, "http://localhost");
     const name = /^\/course\/(.*)/.exec(pathname.replace(/\/$/, "/index.html"))?.[1];
     const body = await readFile(join(site, name ?? "")).catch(() => null);
-    const type = TYPES[extname(name ?? ".html")] ?? "application/octet-stream";
+    const type = TYPES[extname(name ?? "other.html")] ?? "application/octet-stream";
     response.writeHead(body || !name ? 200 : 404, { "content-type": type });
     response.end(body ?? "<p>Another page</p>");
   });

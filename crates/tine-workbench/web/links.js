@@ -12,7 +12,7 @@ import { find } from "./dom.js";
  * @property {string} tab
  */
 
-const MAX_BYTES = 4 << 20;
+const MAX_LENGTH = 4 << 20;
 
 /** @param {() => Shared} current */
 export function startSharing(current) {
@@ -46,18 +46,17 @@ async function pack(shared) {
 export async function unpack(fragment) {
   try {
     const binary = atob(fragment.replaceAll("-", "+").replaceAll("_", "/"));
-    let size = 0;
-    const limit = new TransformStream({
-      transform(chunk, output) {
-        if ((size += chunk.length) > MAX_BYTES) throw new RangeError("too large");
-        output.enqueue(chunk);
-      },
-    });
-    const unpacked = new Blob([Uint8Array.from(binary, (it) => it.charCodeAt(0))])
+    const reader = new Blob([Uint8Array.from(binary, (it) => it.charCodeAt(0))])
       .stream()
       .pipeThrough(new DecompressionStream("deflate"))
-      .pipeThrough(limit);
-    const { name, text, files, constants, target, tab } = await new Response(unpacked).json();
+      .pipeThrough(new TextDecoderStream())
+      .getReader();
+    let json = "";
+    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+      json += chunk.value;
+      if (json.length > MAX_LENGTH) throw new RangeError("too long");
+    }
+    const { name, text, files, constants, target, tab } = JSON.parse(json);
     return {
       ...strings({ name, text, target, tab }),
       files: strings(files),

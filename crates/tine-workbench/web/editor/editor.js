@@ -67,6 +67,7 @@ export class Editor {
         ...searchKeymap,
         ...foldKeymap,
       ]),
+      EditorState.allowMultipleSelections.of(true),
       EditorView.lineWrapping,
       EditorView.scrollMargins.of(() => ({ top: 16, bottom: 16 })),
       EditorView.contentAttributes.of({ "aria-label": "FSP text" }),

@@ -61,7 +61,7 @@ class Queue {
     const [module, script] = await parts;
     signal?.throwIfAborted();
     const worker = (this.#worker ??= new Worker(script));
-    const permit = URL.createObjectURL(new Blob(["go"]));
+    const permit = URL.createObjectURL(new Blob(["go"], { type: "text/plain" }));
     const revoke = () => URL.revokeObjectURL(permit);
     const listening = new AbortController();
     let timer = 0;

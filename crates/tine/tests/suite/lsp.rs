@@ -422,3 +422,21 @@ fn included_files_lend_their_names_and_show_their_errors_at_the_include() {
     let options = json!({"options": {"tabSize": 4, "insertSpaces": true}});
     assert_eq!(client.ask("formatting", options), json!([]));
 }
+
+#[test]
+fn a_name_is_renamed_unless_it_would_clash_and_a_definition_folds() {
+    let mut client = Client::open("P = (a\n-> P).\nQ = STOP.");
+    let document = json!({"uri": client.uri});
+    let mut rename = |name: &str| {
+        let position = json!({"line": 1, "character": 3});
+        let params = json!({"textDocument": document, "position": position, "newName": name});
+        client.request("textDocument/rename", params)
+    };
+    let edits = &rename("R").unwrap()["changes"]["untitled:model"];
+    assert_eq!(edits.as_array().unwrap().len(), 2);
+    assert_eq!(edits[1]["range"]["start"], json!({"line": 1, "character": 3}));
+    assert_eq!(edits[1]["newText"], "R");
+    assert!(rename("Q").unwrap_err().message.contains("something else"));
+    let folds = client.request("textDocument/foldingRange", json!({"textDocument": document}));
+    assert_eq!(folds.unwrap(), json!([{"startLine": 0, "endLine": 1}]));
+}

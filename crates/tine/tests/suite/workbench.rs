@@ -115,12 +115,13 @@ fn bad_and_oversized_requests_are_refused_in_words() {
     assert!(ui.call("analyse", huge).unwrap_err().contains("limit of 1 MiB"));
     assert!(ui.post("check", 1, "{").unwrap_err().starts_with("bad request"));
 
-    let open = json!({ "subject": subject(SWITCH), "target": "SWITCH", "labels": ["on"] });
-    let opened = ui.call("animator/open", open).unwrap();
-    let (animation, on) = (&opened["animation"], &opened["steps"][0]["move"]);
-    let after =
-        |steps| ui.call("animator/situation", json!({ "animation": animation, "steps": steps }));
-    assert_eq!(after(json!([on])).unwrap()["choices"][0][0]["name"], "off");
+    let open = json!({ "animation": "a", "subject": subject(SWITCH), "target": "SWITCH" });
+    ui.call("animator/open", open).unwrap();
+    let after = |steps| {
+        ui.call("animator/situation", json!({ "animation": "a", "steps": steps, "seed": 0 }))
+    };
+    let on = &after(json!([])).unwrap()["choices"][0]["outcomes"][0]["move"];
+    assert_eq!(after(json!([on])).unwrap()["choices"][0]["name"], "off");
     for steps in [json!([on, on]), json!([[99, [0]]]), json!([[on[0], [99]]])] {
         assert_eq!(after(steps).unwrap_err(), "that is not a run of the model");
     }
@@ -179,8 +180,10 @@ fn saving_keeps_the_encoding_and_never_overwrites_what_the_page_has_not_seen() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("m.lts");
     let ui = Ui::on(&file);
-    let read = || ui.call("file/read", json!({})).unwrap();
-    let save = |seen: &Value| ui.call("file/save", json!({ "text": "é\nb\n", "version": seen }));
+    let read = || ui.call("file/read", json!({ "name": "m.lts" })).unwrap();
+    let save = |seen: &Value| {
+        ui.call("file/save", json!({ "name": "m.lts", "text": "é\nb\n", "version": seen }))
+    };
     assert_eq!(save(&Value::Null).unwrap()["saved"], true);
     assert_eq!(fs::read_to_string(&file).unwrap(), "é\nb\n");
 
@@ -214,16 +217,50 @@ fn saving_keeps_a_link_and_permissions() {
     fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
     std::os::unix::fs::symlink(&file, &link).unwrap();
     let ui = Ui::on(&link);
-    let version = &ui.call("file/read", json!({})).unwrap()["version"];
-    ui.call("file/save", json!({ "text": SWITCH, "version": version })).unwrap();
+    let version = &ui.call("file/read", json!({ "name": "link.lts" })).unwrap()["version"];
+    ui.call("file/save", json!({ "name": "link.lts", "text": SWITCH, "version": version }))
+        .unwrap();
     assert_eq!(fs::read_to_string(&file).unwrap(), SWITCH);
     assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
     assert!(link.is_symlink());
+
+    fs::remove_file(&file).unwrap();
+    ui.call("file/save", json!({ "name": "link.lts", "text": SWITCH })).unwrap();
+    assert!(link.is_symlink());
+    assert_eq!(fs::read_to_string(&file).unwrap(), SWITCH);
+}
+
+#[test]
+fn of_a_folder_only_its_models_are_read_or_saved() {
+    let root = tempfile::tempdir().unwrap();
+    let folder = root.path().join("models");
+    fs::create_dir_all(folder.join(".hidden")).unwrap();
+    let others = ["notes.txt", ".hidden/m.lts", "../outside.lts"];
+    for name in others.iter().chain(&["m.lts"]) {
+        fs::write(folder.join(name), SWITCH).unwrap();
+    }
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("../outside.lts", folder.join("link.lts")).unwrap();
+    let ui = Ui::on(&folder);
+    assert_eq!(ui.call("file/list", json!({})).unwrap(), json!(["m.lts"]));
+    assert_eq!(ui.call("file/read", json!({ "name": "m.lts" })).unwrap()["text"], SWITCH);
+    for name in others.into_iter().chain(["link.lts", "new.lts"]) {
+        for call in ["file/read", "file/save"] {
+            let refusal = ui.call(call, json!({ "name": name, "text": "" })).unwrap_err();
+            assert!(refusal.contains("does not serve"), "{name}");
+        }
+    }
+    for name in ["notes.txt", "../outside.lts"] {
+        let typed = json!({ "subject": subject(&format!("include \"{name}\"")) });
+        assert!(
+            ui.call("analyse", typed).unwrap().to_string().contains("the workbench reads only")
+        );
+    }
 }
 
 #[test]
 fn what_cannot_be_opened_is_bad_usage() {
-    for (file, why) in [(".", "ordinary file"), ("absent/m.lts", "cannot open"), ("-", "a file")] {
+    for (file, why) in [("absent/m.lts", "cannot open"), ("-", "a file")] {
         let ran = tine(&["ui", "--no-open", file], "");
         assert!(ran.code == 2 && ran.err.contains(why), "{ran:?}");
     }
@@ -260,12 +297,12 @@ fn a_model_keeps_its_includes_and_its_steps_say_what_they_change() {
     fs::write(folder.path().join("m.lts"), "include \"count.lts\"").unwrap();
     let ui = Ui::on(&folder.path().join("m.lts"));
     let open = |text| {
-        ui.call(
-            "animator/open",
-            json!({ "subject": subject(text), "target": "P", "labels": ["up"] }),
-        )
+        let request = json!({ "animation": "a", "subject": subject(text), "target": "P" });
+        ui.call("animator/open", request)
     };
-    assert_eq!(open("include \"count.lts\"").unwrap()["steps"][0]["changes"], "P: n 0 -> 1");
+    open("include \"count.lts\"").unwrap();
+    let start = ui.call("animator/situation", json!({ "animation": "a", "steps": [], "seed": 0 }));
+    assert_eq!(start.unwrap()["choices"][0]["outcomes"][0]["changes"], "P: n 0 -> 1");
     assert!(open("include \"other.lts\"").unwrap_err().contains("the workbench reads only"));
     let typed = subject("const N = 1\nP = STOP.\ninclude \"count.lts\"");
     let problem = &ui.call("analyse", json!({ "subject": typed })).unwrap()["problems"][0];
