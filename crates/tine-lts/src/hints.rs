@@ -19,7 +19,40 @@ pub fn prefetch<T>(items: &[T], index: usize) {
     unsafe {
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
+    #[cfg(all(target_arch = "wasm32", not(target_feature = "atomics")))]
+    if index < items.len() {
+        load_with_others(address.cast());
+    }
     let _ = address;
+}
+
+/// WebAssembly has no prefetch, and a load in its place would wait for its own miss. So addresses
+/// are collected, and then loaded in a row, so that their misses overlap.
+#[cfg(all(target_arch = "wasm32", not(target_feature = "atomics")))]
+#[inline(always)]
+fn load_with_others(address: *const u8) {
+    use std::sync::atomic::Ordering::Relaxed;
+    use std::sync::atomic::{AtomicU8, AtomicUsize};
+
+    /// No more than the searches look ahead.
+    const BATCH: usize = 32;
+    static ADDRESSES: [AtomicUsize; BATCH] = [const { AtomicUsize::new(0) }; BATCH];
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    static SUM: AtomicU8 = AtomicU8::new(0);
+
+    let at = COUNT.load(Relaxed) % BATCH;
+    ADDRESSES[at].store(address.expose_provenance(), Relaxed);
+    COUNT.store(at + 1, Relaxed);
+    if at + 1 == BATCH {
+        let addresses =
+            ADDRESSES.iter().map(|it| std::ptr::with_exposed_provenance::<u8>(it.load(Relaxed)));
+        // SAFETY: each address was within the module's memory, which never shrinks and has one
+        // thread, so a volatile load cannot trap even if its list has been freed. The sum is written
+        // only so that the browser keeps the loads, and is never read.
+        unsafe {
+            SUM.as_ptr().write_volatile(addresses.fold(0, |sum, it| sum ^ it.read_volatile()))
+        };
+    }
 }
 
 /// A zeroed vector, on huge pages if it is large and the system offers them. They make random

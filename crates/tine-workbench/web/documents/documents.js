@@ -55,7 +55,10 @@ export class Documents {
   #listen() {
     /** @type {(id: string, action: () => unknown) => void} */
     const button = (id, action) => find(id).addEventListener("click", action);
-    this.#menu.addEventListener("change", () => this.show(this.#all.get(this.#menu.value)));
+    this.#menu.addEventListener("change", () => {
+      say(find("notice"), "");
+      void this.show(this.#all.get(this.#menu.value));
+    });
     button("new", () => this.show(this.adopt(this.#unusedName("untitled.lts"), "")));
     button("save", () => this.save());
     button("download", () => this.#download());
