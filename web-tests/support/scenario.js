@@ -13,6 +13,8 @@ const pairings = (browsers, sites) => browsers.flatMap((it) => sites.map((site) 
 export const EVERYWHERE = pairings(["Chromium", "Firefox"], ["tine ui", "static"]);
 export const SERVED = pairings(["Chromium", "Firefox"], ["tine ui"]);
 export const STATIC = pairings(["Chromium", "Firefox"], ["static"]);
+/** Each browser and each site once. With TINE_ALL_PAIRINGS these run everywhere. */
+export const TWICE = process.env.TINE_ALL_PAIRINGS ? EVERYWHERE : [SERVED[0], STATIC[1]];
 /** For what depends on neither. With TINE_ALL_PAIRINGS these run in Firefox too. */
 export const ONCE = process.env.TINE_ALL_PAIRINGS ? SERVED : [SERVED[0]];
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { EVERYWHERE, ONCE, scenario } from "../support/scenario.js";
+import { EVERYWHERE, ONCE, scenario, TWICE } from "../support/scenario.js";
 import { example } from "../support/sites.js";
 import { eventually } from "../support/user.js";
 
@@ -48,7 +48,7 @@ scenario(
 
 scenario(
   "the naive table deadlocks, is replayed and mended, and a lasso survives an edit",
-  { on: EVERYWHERE, files: { "table.lts": example("naive") } },
+  { on: TWICE, files: { "table.lts": example("naive") } },
   async ({ see, press, tab, click, count, setText, edit, type, isInView }) => {
     await see(".result", /FAIL\s*deadlock after 9 steps/);
     await press("Replay");

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { EVERYWHERE, ONCE, scenario, SERVED } from "../support/scenario.js";
+import { ONCE, scenario, TWICE } from "../support/scenario.js";
 import { startTine } from "../support/sites.js";
 import { eventually } from "../support/user.js";
 
@@ -8,7 +8,7 @@ const SWITCH = "SWITCH = (on -> off -> SWITCH).\n";
 
 scenario(
   "a conflict can be compared, and loses neither text",
-  { on: SERVED, files: { "m.lts": SWITCH } },
+  { on: ONCE, files: { "m.lts": SWITCH } },
   async ({ path, see, press, click, keys, setText, text, texts }) => {
     for (const [button, winner, loser] of [
       ["Save mine", "MINE1 = STOP.", "THEIRS1 = STOP."],
@@ -85,7 +85,7 @@ scenario(
 
 scenario(
   "picked and dropped files keep their encodings, and can include each other",
-  { on: EVERYWHERE },
+  { on: TWICE },
   async ({ page, path, pick, see, press, edit, type, hasText, download }) => {
     const encodings = {
       "wide.lts": [(text) => Buffer.from(`\ufeff${text}`, "utf16le"), "é"],
