@@ -18,7 +18,14 @@ pub(crate) trait Instructions: Copy {
 
     /// Changes each byte whose entry in `owners` is `owner` to the byte of `value` that `picks`
     /// names. It returns false, and does nothing, if that would be slower than separate stores.
-    fn blend(self, _line: &mut Line, _owners: &[u8; 64], _owner: u8, _picks: &[u8; 64], _value: u64) -> bool {
+    fn blend(
+        self,
+        _line: &mut Line,
+        _owners: &[u8; 64],
+        _owner: u8,
+        _picks: &[u8; 64],
+        _value: u64,
+    ) -> bool {
         false
     }
 }
@@ -98,7 +105,14 @@ impl Instructions for Avx2 {
     }
 
     #[inline(always)]
-    fn blend(self, line: &mut Line, owners: &[u8; 64], owner: u8, picks: &[u8; 64], value: u64) -> bool {
+    fn blend(
+        self,
+        line: &mut Line,
+        owners: &[u8; 64],
+        owner: u8,
+        picks: &[u8; 64],
+        value: u64,
+    ) -> bool {
         use std::arch::x86_64::*;
         let [owners, picks]: [[__m256i; 2]; 2] = [bytemuck::cast(*owners), bytemuck::cast(*picks)];
         let halves: &mut [__m256i; 2] = bytemuck::cast_mut(line);

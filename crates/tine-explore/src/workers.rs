@@ -64,7 +64,8 @@ impl Workers<'_> {
             for share in (own..threads).chain(0..own) {
                 while limit.get().is_none()
                     && let number = next[share].fetch_add(1, Ordering::Relaxed)
-                    && let Some(Ok(mut item)) = items[..start(share + 1)].get(number).map(Mutex::lock)
+                    && let Some(Ok(mut item)) =
+                        items[..start(share + 1)].get(number).map(Mutex::lock)
                 {
                     if let Err(met) = work(number, &mut item) {
                         limit.get_or_init(|| met);

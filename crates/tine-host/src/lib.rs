@@ -8,4 +8,4 @@ mod system;
 
 pub use allocator::ExitOnRefusal;
 pub use limits::{Limits, Watchdog};
-pub use system::unlimited;
+pub use system::{release_free_memory, unlimited};

@@ -1,5 +1,7 @@
 mod examples;
 
+use tine_cli::Example;
+
 #[global_allocator]
 static ALLOCATOR: tine_host::ExitOnRefusal = tine_host::ExitOnRefusal;
 

@@ -12,7 +12,7 @@ use crate::engines::explicit;
 use crate::evidence::Run;
 
 /// An orbit costs about this many plain states, because each successor must be sorted.
-const COST_OF_AN_ORBIT: u64 = 4;
+const COST_OF_AN_ORBIT: u64 = 10;
 
 pub(super) struct BreadthFirst<'a> {
     pub network: &'a Network,

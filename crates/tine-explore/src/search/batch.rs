@@ -112,7 +112,11 @@ impl Batch {
         scrambler: Scrambler,
         budget: Budget,
     ) -> Result<(), Limit> {
-        let stored = if plan.queues_codes() { &self.expansion.successors } else { &self.canoniser.representatives };
+        let stored = if plan.queues_codes() {
+            &self.expansion.successors
+        } else {
+            &self.canoniser.representatives
+        };
         tree.learn(stored, &mut self.nodes, &mut self.codes, budget)?;
         for &at in &self.nodes.unknown {
             self.keys[at as usize] = scrambler.key(self.codes[at as usize]);
@@ -126,10 +130,15 @@ impl Batch {
         with_best_instructions!(|_| {
             self.branches.record(origins, visited.new_in(number), &mut self.new)
         });
-        let (new, queued) = (&self.new[..], if plan.queues_codes() { &self.codes[..] } else { successors });
+        let (new, queued) =
+            (&self.new[..], if plan.queues_codes() { &self.codes[..] } else { successors });
         let states = match queued.len() / origins.len().max(1) {
             1 => new.iter().map(|&at| queued[at as usize]).collect(),
-            width => new.iter().flat_map(|&at| &queued[at as usize * width..][..width]).copied().collect(),
+            width => new
+                .iter()
+                .flat_map(|&at| &queued[at as usize * width..][..width])
+                .copied()
+                .collect(),
         };
         let mut sleep = vec![0; new.len() * plan.stepper.sleep.words];
         plan.stepper.sleep.inherit(&self.block.sleep, origins, new, &mut sleep);

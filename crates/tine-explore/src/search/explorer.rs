@@ -63,7 +63,6 @@ pub(super) struct Explorer<'a> {
     batch_size: usize,
     /// In the units of a [`tine_lts::Meter`].
     work: u64,
-    probes: usize,
     open_goals: usize,
     /// A shorter run to a goal may still be found until this many states are expanded.
     min_expanded: usize,
@@ -93,7 +92,6 @@ impl<'a> Explorer<'a> {
             batches: Vec::new(),
             batch_size: 1,
             work: 0,
-            probes: 0,
             open_goals: plan.tests.possible.iter().filter(|&&possible| possible).count(),
             min_expanded: 0,
             has_passed_over_a_hit: false,
@@ -128,14 +126,6 @@ impl<'a> Explorer<'a> {
 
     /// Frees all that only the search needs.
     pub fn finish(self) -> Explored {
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "probes {:.2} slots/st {:.2} sleep {} maxw {:.3}",
-                self.probes as f64 / self.explored.stored as f64,
-                self.visited.slots() as f64 / self.explored.stored as f64,
-                self.plan.stepper.sleep.words,
-                self.maxw as f64 / self.explored.stored as f64
-            );
         self.explored
     }
 
@@ -227,7 +217,6 @@ impl<'a> Explorer<'a> {
     fn insert(&mut self, workers: Workers, count: usize) -> Result<(), Limit> {
         let keys: Vec<_> = self.batches[..count].iter().map(|batch| &batch.keys[..]).collect();
         let at_most = self.explored.stored + keys.iter().map(|keys| keys.len()).sum::<usize>();
-        self.probes += at_most - self.explored.stored;
         // All shards grow in the same round, so that no thread waits while another grows.
         let slots = self.levels.slots_wanted(at_most, self.visited.slots());
         if let Some(slots) = slots {

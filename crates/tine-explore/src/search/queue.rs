@@ -16,8 +16,8 @@ pub(super) struct Block {
 impl Block {
     fn split_off(&mut self, at: usize) -> Block {
         let len = std::mem::replace(&mut self.len, at);
-        let [states, sleep] =
-            [&mut self.states, &mut self.sleep].map(|words| words.split_off(words.len() / len * at));
+        let [states, sleep] = [&mut self.states, &mut self.sleep]
+            .map(|words| words.split_off(words.len() / len * at));
         Block { len: len - at, states, sleep }
     }
 }

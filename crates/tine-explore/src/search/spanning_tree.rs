@@ -114,12 +114,7 @@ impl SpanningTree {
     }
 
     /// A shortest run to a state.
-    pub fn run_to(
-        &self,
-        mut state: usize,
-        network: &Network,
-        stepper: &Stepper,
-    ) -> Vec<Step> {
+    pub fn run_to(&self, mut state: usize, network: &Network, stepper: &Stepper) -> Vec<Step> {
         let mut places = Vec::new();
         while state > 0 {
             let (parent, place) = self.parent(state);

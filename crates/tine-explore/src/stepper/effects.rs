@@ -169,14 +169,18 @@ impl Effects {
             *word = patch.apply(*word, targets);
         };
         for (successor, origin) in successors.chunks_exact_mut(width).zip(origins) {
-            let (state, event) = (&states[origin.parent as usize * width..][..width], origin.event as usize);
+            let (state, event) =
+                (&states[origin.parent as usize * width..][..width], origin.event as usize);
             if (2..=MAX_VECTOR).contains(&width) {
                 let (keep, add) = vectors[event * 2 * width..][..2 * width].split_at(width);
-                (0..width).for_each(|at| successor[at] = (state[at] & keep[at]).wrapping_add(add[at]));
+                (0..width)
+                    .for_each(|at| successor[at] = (state[at] & keep[at]).wrapping_add(add[at]));
             } else {
                 successor.copy_from_slice(state);
             }
-            patches[event * UNROLLED..][..UNROLLED].iter().for_each(|patch| apply(patch, successor));
+            patches[event * UNROLLED..][..UNROLLED]
+                .iter()
+                .for_each(|patch| apply(patch, successor));
         }
         if !self.rest.is_empty() {
             for (successor, origin) in successors.chunks_exact_mut(width).zip(origins) {

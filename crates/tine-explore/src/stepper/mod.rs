@@ -165,8 +165,7 @@ impl Stepper {
     ) -> Result<Stepper, Limit> {
         let (layout, columns) = (layout_of(network), Columns::of(network, budget)?);
         let by_masks = |mut events: Vec<Event>| {
-            let is_many = method == Method::Best
-                && events.len() > FEW_EVENTS;
+            let is_many = method == Method::Best && events.len() > FEW_EVENTS;
             let grouped = (is_many || method == Method::Grouped)
                 .then(|| Grouped::prepare(&mut events, network, &layout, &columns, watched));
             grouped

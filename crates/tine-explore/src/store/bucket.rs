@@ -17,7 +17,11 @@ pub(super) const fn slots(extra: usize) -> usize {
 const fn byte_map(extra: usize) -> [[u8; 64]; 2] {
     let (mut map, mut at, lower) = ([[u8::MAX; 64], [0; 64]], 0, 4 * slots(extra));
     while at < (4 + extra) * slots(extra) {
-        let (slot, byte) = if at < lower { (at / 4, at % 4) } else { ((at - lower) / extra, 4 + (at - lower) % extra) };
+        let (slot, byte) = if at < lower {
+            (at / 4, at % 4)
+        } else {
+            ((at - lower) / extra, 4 + (at - lower) % extra)
+        };
         (map[0][at], map[1][at]) = (slot as u8, byte as u8);
         at += 1;
     }
@@ -33,9 +37,16 @@ impl Bucket {
     /// Writes a value after the last, if there is room, and keeps it if told to. One store to the
     /// whole line does not hold up later loads, as a store to an address that is not yet known does.
     #[inline(always)]
-    pub fn offer<const EXTRA: usize>(&mut self, instructions: impl Instructions, value: u64, keep: bool) {
+    pub fn offer<const EXTRA: usize>(
+        &mut self,
+        instructions: impl Instructions,
+        value: u64,
+        keep: bool,
+    ) {
         let ([owners, picks], len) = (const { &byte_map(EXTRA) }, self.0[63]);
-        if !instructions.blend(bytemuck::cast_mut(self), owners, len, picks, value) && self.len() < slots(EXTRA) {
+        if !instructions.blend(bytemuck::cast_mut(self), owners, len, picks, value)
+            && self.len() < slots(EXTRA)
+        {
             self.put::<EXTRA>(self.len(), value);
         }
         self.0[63] = len + u8::from(keep);
@@ -69,7 +80,11 @@ impl Bucket {
     }
 
     #[inline(always)]
-    pub fn contains<const EXTRA: usize>(&self, instructions: impl Instructions, value: u64) -> bool {
+    pub fn contains<const EXTRA: usize>(
+        &self,
+        instructions: impl Instructions,
+        value: u64,
+    ) -> bool {
         let same = instructions.matches_halves(bytemuck::cast_ref(self), value as u32);
         let same = same & ((1 << self.len()) - 1);
         let upper = value >> 32 & ((1 << (8 * EXTRA)) - 1);
@@ -83,4 +98,3 @@ impl Bucket {
         }
     }
 }
-

@@ -205,14 +205,17 @@ impl Tree {
             let own = &mut own[..count];
             match *node {
                 Node::Word(word) => {
-                    for (value, state) in values.iter_mut().zip(successors.chunks_exact(self.width)) {
+                    for (value, state) in values.iter_mut().zip(successors.chunks_exact(self.width))
+                    {
                         *value = state[word];
                     }
                     own.fill(MISSING);
                 }
                 Node::Pair(children) => {
                     let [left, right] = children.map(|child| &below[child * count..][..count]);
-                    for (((value, number), &left), &right) in values.iter_mut().zip(&mut *own).zip(left).zip(right) {
+                    for (((value, number), &left), &right) in
+                        values.iter_mut().zip(&mut *own).zip(left).zip(right)
+                    {
                         (*value, *number) = (pair(left, right, 32), spell(left, right));
                     }
                     if !own.contains(&MISSING) {

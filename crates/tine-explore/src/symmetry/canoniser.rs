@@ -72,12 +72,20 @@ impl Canoniser {
                 let arrangements = self.canonise(symmetry, &mut state[..width])?;
                 self.sizes.push(self.orbit_size(symmetry, arrangements).ok_or_else(too_intricate)?);
             }
-            for (successor, origin) in representatives.chunks_exact_mut(width).zip(&*expansion.origins) {
+            for (successor, origin) in
+                representatives.chunks_exact_mut(width).zip(&*expansion.origins)
+            {
                 let at = origin.parent as usize;
-                let (parent, moved) = (&parents[at * width..][..width], &symmetry.moved_by[stepper.rule(origin.event).index()]);
+                let (parent, moved) = (
+                    &parents[at * width..][..width],
+                    &symmetry.moved_by[stepper.rule(origin.event).index()],
+                );
                 for (block, sums) in self.signatures.iter_mut().enumerate() {
                     *sums = moved.iter().fold(self.of_parents[at * blocks + block], |sums, it| {
-                        add(subtract(sums, weights(it, parent, block)), weights(it, successor, block))
+                        add(
+                            subtract(sums, weights(it, parent, block)),
+                            weights(it, successor, block),
+                        )
                     });
                 }
                 self.canonise(symmetry, successor)?;
@@ -92,10 +100,12 @@ impl Canoniser {
     /// the members are sorted.
     #[inline(always)]
     fn canonise(&mut self, symmetry: &Symmetry, state: &mut [u64]) -> Result<usize, Limit> {
-        let (signatures, before) = (self.signatures.as_flattened_mut(), &mut self.scratch[..state.len()]);
+        let (signatures, before) =
+            (self.signatures.as_flattened_mut(), &mut self.scratch[..state.len()]);
         for (member, swaps) in symmetry.swaps.iter().enumerate() {
             let rest = &mut signatures[member..=member + swaps.len()];
-            let ranked = rest.iter().zip(0..).map(|(&signature, at)| u64::from(signature) << 32 | at);
+            let ranked =
+                rest.iter().zip(0..).map(|(&signature, at)| u64::from(signature) << 32 | at);
             let least = ranked.fold(u64::MAX, u64::min) as u32 as usize;
             if least > 0 {
                 rest.swap(0, least);
@@ -103,8 +113,17 @@ impl Canoniser {
                 swaps[least - 1].changes(before).for_each(|(word, value)| state[word] = value);
             }
         }
-        let has_effect = |swap: &Swap| swap.changes(state).any(|(word, value)| state[word] != value);
-        if ties(symmetry, signatures).any(has_effect) { self.arrange(symmetry, state) } else { Ok(1) }
+        let pairs = signatures[..symmetry.swaps.len()].windows(2);
+        if !pairs.fold(false, |any, pair| any | (pair[0] == pair[1])) {
+            return Ok(1);
+        }
+        let has_effect =
+            |swap: &Swap| swap.changes(state).any(|(word, value)| state[word] != value);
+        if ties(symmetry, signatures).any(has_effect) {
+            self.arrange(symmetry, state)
+        } else {
+            Ok(1)
+        }
     }
 
     fn arrange(&mut self, symmetry: &Symmetry, state: &mut [u64]) -> Result<usize, Limit> {
@@ -132,7 +151,8 @@ impl Canoniser {
     /// For the last state: the orders of its signatures, a multinomial, times the states of each.
     #[inline(always)]
     fn orbit_size(&self, symmetry: &Symmetry, arrangements: usize) -> Option<u128> {
-        let (signatures, mut size, mut alike) = (self.signatures.as_flattened(), arrangements as u128, 0);
+        let (signatures, mut size, mut alike) =
+            (self.signatures.as_flattened(), arrangements as u128, 0);
         for (member, later) in symmetry.swaps.iter().enumerate().rev() {
             let is_tied = !later.is_empty() && signatures[member] == signatures[member + 1];
             alike = if is_tied { alike + 1 } else { 1 };

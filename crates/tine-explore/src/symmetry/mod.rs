@@ -66,7 +66,8 @@ impl Symmetry {
         budget.afford::<[u64; 8]>(size)?;
         let columns = Columns::of(network, budget)?;
         let structure = Structure::of(network, &columns, goals);
-        let families = without_interference(families(&structure, &mut Meter::new(budget))?, &structure);
+        let families =
+            without_interference(families(&structure, &mut Meter::new(budget))?, &structure);
         let with_last = |family: Vec<_>| family.into_iter().map(Some).chain([None]);
         let swaps: Vec<_> = families.into_iter().flat_map(with_last).collect();
         let entries = structure.state_vertices() * swaps.len().max(LANES).pow(2) / 2;
@@ -94,19 +95,25 @@ impl Symmetry {
             for state in states.clone() {
                 let weight = |&orbit: &u32| (hash(&[u64::from(orbit) + 1]) >> 32) as u32;
                 let row = orbits[state * members..][..members].chunks(LANES);
-                weights.extend(row.map(|it| std::array::from_fn(|at| it.get(at).map_or(0, weight))));
+                weights
+                    .extend(row.map(|it| std::array::from_fn(|at| it.get(at).map_or(0, weight))));
             }
             Some(Weighted { field, first })
         };
         let weighted: Vec<_> = fields.iter().zip(&structure.states).map(weigh).collect();
-        let moved = |&part: &Part| weighted[part.component.index()].filter(|_| columns.get(part).moves);
-        let moved_by = network.rules.iter().map(|rule| rule.parts.iter().filter_map(moved).collect());
+        let moved =
+            |&part: &Part| weighted[part.component.index()].filter(|_| columns.get(part).moves);
+        let moved_by =
+            network.rules.iter().map(|rule| rule.parts.iter().filter_map(moved).collect());
         let swaps_of = |member: usize| {
             // Swapping `a` with `c` is swapping `a` with `b`, between two swaps of `b` with `c`.
             let mut last: Option<Permutation> = None;
             let conjugate = |next: &Permutation| {
-                let image = |inner: &Permutation, vertex: usize| next[inner[next[vertex] as usize] as usize];
-                let image = |vertex| last.as_ref().map_or(next[vertex], |inner| image(inner, vertex));
+                let image = |inner: &Permutation, vertex: usize| {
+                    next[inner[next[vertex] as usize] as usize]
+                };
+                let image =
+                    |vertex| last.as_ref().map_or(next[vertex], |inner| image(inner, vertex));
                 let swap = (0..structure.state_vertices()).map(image).collect();
                 Swap::new(last.insert(swap), structure, &fields)
             };
@@ -129,7 +136,10 @@ impl Symmetry {
 
 /// Leaves out a family whose members are data of another's, as servers are to the clients that
 /// remember one. Signatures could not tell the clients of different servers apart.
-fn without_interference(mut families: Vec<Vec<Permutation>>, structure: &Structure) -> Vec<Vec<Permutation>> {
+fn without_interference(
+    mut families: Vec<Vec<Permutation>>,
+    structure: &Structure,
+) -> Vec<Vec<Permutation>> {
     let is_data_of = |data: &[Permutation], holders: &[Permutation]| {
         structure.states.iter().enumerate().any(|(component, states)| {
             let moves = |swap: &Permutation| swap[component] as usize != component;
@@ -151,14 +161,16 @@ fn without_interference(mut families: Vec<Vec<Permutation>>, structure: &Structu
 /// For each pair of a state's vertex and a member, the first pair of its orbit.
 fn orbits_of_pairs(with_next: &[Option<Permutation>], structure: &Structure) -> Vec<u32> {
     let members = with_next.len();
-    let (mut orbits, mut pending) = (vec![u32::MAX; structure.state_vertices() * members], Vec::new());
+    let (mut orbits, mut pending) =
+        (vec![u32::MAX; structure.state_vertices() * members], Vec::new());
     for first in 0..orbits.len() {
         pending.extend((orbits[first] == u32::MAX).then_some(first));
         while let Some(pair) = pending.pop() {
             let (vertex, member) = (pair / members, pair % members);
             for (lower, swap) in with_next.iter().enumerate() {
                 let Some(swap) = swap else { continue };
-                let moved = member + usize::from(member == lower) - usize::from(member == lower + 1);
+                let moved =
+                    member + usize::from(member == lower) - usize::from(member == lower + 1);
                 let image = swap[vertex] as usize * members + moved;
                 if orbits[image] == u32::MAX {
                     orbits[image] = first as u32;

@@ -33,10 +33,11 @@ impl Swap {
             let (to, first) = (fields[image], structure.states[image].start as u64);
             let bits = |state: usize| (u64::from(permutation[state]) - first) << to.shift;
             let bits = states.clone().map(bits).collect();
-            let at = words.iter().position(|word| word.0 == to.word as usize).unwrap_or_else(|| {
-                words.push((to.word as usize, !0, Vec::new()));
-                words.len() - 1
-            });
+            let at =
+                words.iter().position(|word| word.0 == to.word as usize).unwrap_or_else(|| {
+                    words.push((to.word as usize, !0, Vec::new()));
+                    words.len() - 1
+                });
             words[at].1 &= !(to.mask << to.shift);
             words[at].2.push(Arrival { from: fields[component], bits });
         }

@@ -44,7 +44,10 @@ mod tests {
     fn the_leader_at_a_stage_has_the_shortest_stride() {
         let standings = Standings::new();
         assert_eq!([(0, 100), (4, 1000)].map(|(rank, n)| standings.stride(rank, 20, n)), [1, 1]);
-        assert_eq!([(0, 1), (1, 600), (2, 1)].map(|(rank, n)| standings.stride(rank, 20, n)), [4, 4, 24]);
+        assert_eq!(
+            [(0, 1), (1, 600), (2, 1)].map(|(rank, n)| standings.stride(rank, 20, n)),
+            [4, 4, 24]
+        );
         assert_eq!([0, 3].map(|rank| standings.stride(rank, 21, u64::MAX)), [1, 4]);
     }
 }
