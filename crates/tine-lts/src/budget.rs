@@ -26,7 +26,8 @@ pub trait Monitor: Sync {
 pub struct Pace {
     /// In the units of a [`Meter`](crate::Meter).
     pub work: u64,
-    /// How many states of the system it has expanded, or knows by symmetry.
+    pub expanded: u64,
+    /// How many states of the system those stand for. It is more if there is a symmetry.
     pub states: u128,
     /// The width of its level over that of the one before.
     pub growth: f64,

@@ -1,7 +1,8 @@
 //! How much work the tasks may do beside the breadth-first search.
 //!
 //! They get a short start, in which most of their wins come. After that they are starved while the
-//! search looks as if it will finish first, and have all that they can use while it does not.
+//! search looks as if it will finish first, and have all that they can use while it does not. If the
+//! search is far behind, they get most of its time too.
 
 use tine_lts::Pace;
 
@@ -9,8 +10,10 @@ use tine_lts::Pace;
 const START: u64 = 1 << 20;
 /// Starved tasks get one unit of work for this many of the search's.
 const STARVED: u64 = 12;
-/// With no thread of their own, tasks that may win get this many units for one of the search's.
-const FAVOURED: u64 = 2;
+/// On the search's own thread, tasks that are favoured get this many units for one of the search's.
+const FAVOURED: u64 = 3;
+/// The search is far behind a task that has covered this many times its states.
+const FAR_BEHIND: f64 = 8.0;
 /// While each level is this many times as wide as the last, the search is far from its end.
 const EXPLODING: f64 = 1.9;
 
@@ -25,16 +28,21 @@ impl Allowance {
     pub const FIRST: Allowance = Allowance { total: START, searched: 0 };
     pub const UNLIMITED: Allowance = Allowance { total: u64::MAX, searched: 0 };
 
-    /// The tasks have done `spent` work, and one of them has covered `covered` states.
-    pub fn update(&mut self, pace: Pace, spent: u64, covered: u64, has_own_thread: bool) {
+    /// The tasks have done `spent` work, and one of them has covered `covered` states. Returns the
+    /// work that the search could lend them, beyond what their own threads do.
+    pub fn update(&mut self, pace: Pace, spent: u64, covered: u64, has_own_thread: bool) -> u64 {
         let earned = pace.work.saturating_sub(std::mem::replace(&mut self.searched, pace.work));
-        let may_win = pace.growth >= EXPLODING || u128::from(covered) > pace.states;
+        // Under a symmetry, the search's states overrate its progress and its orbits underrate it.
+        let (states, covered) = (pace.states as f64, covered as f64);
+        let may_win = pace.growth >= EXPLODING || covered > (states * pace.expanded as f64).sqrt();
+        let is_far_behind = covered > states * FAR_BEHIND;
         let so_far = if self.total == u64::MAX { spent.max(START) } else { self.total };
         self.total = match (may_win, has_own_thread) {
             (true, true) => u64::MAX,
-            (true, false) => so_far + earned * FAVOURED,
+            (true, false) => so_far + earned * if is_far_behind { FAVOURED } else { 1 },
             (false, _) => so_far + earned.div_ceil(STARVED),
         };
+        if is_far_behind && has_own_thread { earned * FAVOURED } else { 0 }
     }
 }
 
@@ -46,17 +54,28 @@ mod tests {
     fn tasks_are_starved_only_while_the_search_is_ahead_and_not_exploding() {
         let after = |growth, covered| {
             let mut allowance = Allowance::FIRST;
-            allowance.update(Pace { work: 1200, states: 500, growth }, 0, covered, true);
-            allowance.total
+            let lent = allowance.update(
+                Pace { work: 1200, states: 500, expanded: 500, growth },
+                0,
+                covered,
+                true,
+            );
+            (allowance.total, lent)
         };
-        assert_eq!(after(1.2, 100), START + 100);
-        assert_eq!((after(3.0, 100), after(1.2, 501)), (u64::MAX, u64::MAX));
+        assert_eq!(after(1.2, 100), (START + 100, 0));
+        assert_eq!((after(3.0, 100), after(1.2, 501)), ((u64::MAX, 0), (u64::MAX, 0)));
+        assert_eq!(after(1.2, 5000), (u64::MAX, 3600));
     }
 
     #[test]
     fn tasks_that_fall_behind_keep_no_credit() {
         let mut allowance = Allowance::UNLIMITED;
-        allowance.update(Pace { work: 0, states: 500, growth: 1.0 }, 5 * START, 0, true);
+        allowance.update(
+            Pace { work: 0, states: 500, expanded: 500, growth: 1.0 },
+            5 * START,
+            0,
+            true,
+        );
         assert_eq!(allowance.total, 5 * START);
     }
 }

@@ -4,7 +4,7 @@
 //! lasts, and for each of which the search leaves a thread idle. With only one core, the tasks take
 //! their turns between the search's rounds. Among themselves the tasks use stride scheduling.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::{Condvar, Mutex};
 use tine_lts::{Budget, Job, Limit, Monitor, Pace};
@@ -17,6 +17,8 @@ use crate::engines::{Race, Task, Turn};
 const TURN: u64 = 1 << 13;
 /// A helper is woken for no less work than this.
 const SHIFT: u64 = 8 * TURN;
+/// The search's threads have this much stack to spare for a task.
+const POOL_STACK: usize = 1 << 19;
 /// After running out of memory together, the search and up to this many tasks start again, one at a
 /// time.
 const MAX_RESTARTS: usize = 2;
@@ -37,6 +39,7 @@ pub(super) fn run(
     let Budget { threads, host, .. } = race.limits;
     let helpers = if search.is_some() && threads > 1 { (threads / 4).max(1) } else { threads - 1 };
     let helpers = helpers.min(tasks.len());
+    let stack = stack_bytes(race.network.components.len());
     let scheduler = Scheduler {
         race,
         waiting: Mutex::new(
@@ -53,6 +56,8 @@ pub(super) fn run(
         allowance: Mutex::new(Allowance::FIRST),
         has_allowance: Condvar::new(),
         busy_helpers: AtomicUsize::new(0),
+        may_lend: race.has_short_turns && stack <= POOL_STACK,
+        owed: AtomicI64::new(0),
         is_interleaved: AtomicBool::new(helpers == 0),
     };
     let budget = Budget { threads, monitor: &scheduler, host };
@@ -69,7 +74,6 @@ pub(super) fn run(
         scheduler.work_until(|| u64::MAX);
     };
     let helper = |_| Box::new(|| scheduler.help()) as Job;
-    let stack = stack_bytes(race.network.components.len());
     let mut started =
         host.run_with_helpers(stack, (0..helpers).map(helper).collect(), Box::new(together));
 
@@ -119,6 +123,9 @@ struct Scheduler<'s, 'r, 't> {
     allowance: Mutex<Allowance>,
     has_allowance: Condvar,
     busy_helpers: AtomicUsize,
+    may_lend: bool,
+    /// The work that the search has lent, and that the tasks have yet to do.
+    owed: AtomicI64,
     /// The tasks have no thread of their own.
     is_interleaved: AtomicBool,
 }
@@ -144,26 +151,41 @@ impl<'t> Scheduler<'_, '_, 't> {
     /// Gives out turns until `total` work is done. False if none is left for this thread.
     fn work_until(&self, total: impl Fn() -> u64) -> bool {
         while self.spent.load(Relaxed) < total() {
-            let Some(mut queued) = self.next().filter(|_| !self.race.is_over()) else {
+            if self.give_turn().is_none() {
                 return false;
-            };
-            let (work, can_prove) = (TURN.max(queued.spent / 64), queued.task.can_prove);
-            self.spent.fetch_add(work, Relaxed);
-            queued.spent += work;
-            match (queued.task.advance)(work) {
-                Ok(Turn::Again { stride }) => {
-                    queued.virtual_time += work * stride;
-                    self.waiting.lock().push(queued);
-                }
-                Ok(Turn::Done) => self.record_end(Ok(()), can_prove),
-                Err(limit) => {
-                    let may_restart = limit == Limit::Memory && can_prove;
-                    self.record_end(Err(limit), can_prove);
-                    self.out_of_memory.lock().extend(may_restart.then_some(queued));
-                }
             }
         }
         true
+    }
+
+    /// Returns the work of the turn, if a task was waiting.
+    fn give_turn(&self) -> Option<u64> {
+        let mut queued = self.next().filter(|_| !self.race.is_over())?;
+        let (work, can_prove) = (TURN.max(queued.spent / 64), queued.task.can_prove);
+        self.spent.fetch_add(work, Relaxed);
+        queued.spent += work;
+        match (queued.task.advance)(work) {
+            Ok(Turn::Again { stride }) => {
+                queued.virtual_time += work * stride;
+                self.waiting.lock().push(queued);
+            }
+            Ok(Turn::Done) => self.record_end(Ok(()), can_prove),
+            Err(limit) => {
+                let may_restart = limit == Limit::Memory && can_prove;
+                self.record_end(Err(limit), can_prove);
+                self.out_of_memory.lock().extend(may_restart.then_some(queued));
+            }
+        }
+        Some(work)
+    }
+
+    /// Gives out turns on the search's thread.
+    fn lend(&self, work: u64) {
+        self.owed.fetch_add(work as i64, Relaxed);
+        while self.owed.load(Relaxed) > 0 {
+            let Some(work) = self.give_turn() else { return self.owed.store(0, Relaxed) };
+            self.owed.fetch_sub(work as i64, Relaxed);
+        }
     }
 
     fn record_end(&self, result: Result<(), Limit>, can_prove: bool) {
@@ -203,15 +225,18 @@ impl Monitor for Scheduler<'_, '_, '_> {
     }
 
     fn pace(&self, pace: Pace) -> usize {
-        let (is_interleaved, mut allowance) =
-            (self.is_interleaved.load(Relaxed), self.allowance.lock());
-        allowance.update(pace, self.spent.load(Relaxed), self.race.coverage(), !is_interleaved);
+        let (is_interleaved, spent) = (self.is_interleaved.load(Relaxed), self.spent.load(Relaxed));
+        let mut allowance = self.allowance.lock();
+        let lent = allowance.update(pace, spent, self.race.coverage(), !is_interleaved);
+        let (total, has_shift) = (allowance.total, self.has_shift(&allowance));
+        drop(allowance);
         if is_interleaved {
-            let total = allowance.total;
-            drop(allowance);
             self.work_until(|| total);
-        } else if self.has_shift(&allowance) {
+        } else if has_shift {
             self.has_allowance.notify_all();
+        }
+        if self.may_lend {
+            self.lend(lent);
         }
         self.busy_helpers.load(Relaxed)
     }

@@ -20,7 +20,7 @@ use crate::store::visited::{Scrambler, Visited};
 use crate::workers::Workers;
 
 /// A level narrower than this is not worth waking threads for.
-const WIDE_LEVEL: usize = 4096;
+const WIDE_LEVEL: usize = 8192;
 /// A batch aims at this many words of successors, so that it stays in the cache.
 const BATCH_WORDS: usize = 4096;
 const BATCHES_PER_THREAD: usize = 16;
@@ -138,9 +138,13 @@ impl<'a> Explorer<'a> {
             return Err(Limit::Depth(self.max_depth));
         }
         self.budget.poll()?;
-        let (states, growth) = (self.explored.tally.states, self.levels.growth());
-        let workers =
-            workers.less(self.budget.monitor.pace(Pace { work: self.work, states, growth }));
+        let pace = Pace {
+            work: self.work,
+            expanded: self.explored.expanded as u64,
+            states: self.explored.tally.states,
+            growth: self.levels.growth(),
+        };
+        let workers = workers.less(self.budget.monitor.pace(pace));
         let count = self.take_batches(workers);
         self.expand(workers, count)?;
         self.note_hits(count);
@@ -159,7 +163,7 @@ impl<'a> Explorer<'a> {
     /// Fills batches from the head of the queue, and returns their number.
     fn take_batches(&mut self, workers: Workers) -> usize {
         let max = if workers.threads == 1 { 1 } else { workers.threads * BATCHES_PER_THREAD };
-        let size = self.batch_size.min(self.levels.current.len().div_ceil(max.div_ceil(4)));
+        let size = self.batch_size.min(self.levels.current.len().div_ceil(max.div_ceil(8)));
         self.batches.resize_with(self.batches.len().max(max), Batch::default);
         let mut next = self.explored.expanded;
         let blocks = std::iter::from_fn(|| self.queue.take(size));

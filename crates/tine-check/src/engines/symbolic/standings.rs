@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 /// Orders are first compared after this much work.
 const FIRST_COMPARISON: u32 = 15;
 /// An order that lags gets no less than this part of its usual share.
-const MAX_PENALTY: u64 = 8;
+const MAX_PENALTY: u64 = 6;
 
 /// For each power of two, the most states that any order had found after that much work.
 pub(super) struct Standings(Mutex<[u64; 64]>);
@@ -26,13 +26,13 @@ impl Standings {
         let mut stages = self.0.lock();
         let best = &mut stages[stage as usize];
         *best = states.max(*best);
+        let usual = 1 + rank as u64;
         // Counts that have overflowed tell nothing.
-        if states == *best && states < u64::MAX {
-            return 1;
+        if states == u64::MAX {
+            return usual;
         }
-        // The first order is the best often enough to be spared the worst.
-        let max_penalty = if rank == 0 { MAX_PENALTY / 2 } else { MAX_PENALTY };
-        (1 + rank as u64) * best.div_ceil(states.max(1)).min(max_penalty)
+        let lag = *best as f64 / states.max(1) as f64;
+        (lag.powi(3).round() as u64).clamp(1, usual * MAX_PENALTY)
     }
 }
 
@@ -45,8 +45,8 @@ mod tests {
         let standings = Standings::new();
         assert_eq!([(0, 100), (4, 1000)].map(|(rank, n)| standings.stride(rank, 20, n)), [1, 1]);
         assert_eq!(
-            [(0, 1), (1, 600), (2, 1)].map(|(rank, n)| standings.stride(rank, 20, n)),
-            [4, 4, 24]
+            [(0, 1), (1, 700), (2, 1)].map(|(rank, n)| standings.stride(rank, 20, n)),
+            [6, 3, 18]
         );
         assert_eq!([0, 3].map(|rank| standings.stride(rank, 21, u64::MAX)), [1, 4]);
     }
