@@ -39,6 +39,17 @@ impl Instructions for Portable {
         (0..8).fold(0, |bits, slot| bits | u32::from(line.0[slot] & mask == key) << slot)
     }
 
+    #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+    #[inline(always)]
+    fn matches_halves(self, line: &Line, key: u32) -> u32 {
+        use std::arch::wasm32::*;
+        let quarter =
+            |at: usize| u32x4_eq(u64x2(line.0[2 * at], line.0[2 * at + 1]), u32x4_splat(key));
+        let half = |at: usize| i16x8_narrow_i32x4(quarter(2 * at), quarter(2 * at + 1));
+        i8x16_bitmask(i8x16_narrow_i16x8(half(0), half(1))).into()
+    }
+
+    #[cfg(not(all(target_arch = "wasm32", target_feature = "simd128")))]
     #[inline(always)]
     fn matches_halves(self, line: &Line, key: u32) -> u32 {
         let halves: &[u32; 16] = bytemuck::cast_ref(line);

@@ -144,7 +144,7 @@ impl Finding {
     /// Makes the verdict unknown, because a search that had to confirm it met a limit.
     pub fn give_up(&mut self, limit: &Limit) {
         (self.verdict, self.reason) = (Verdict::Unknown, Some(limit.to_string()));
-        self.advice = advice(limit, None);
+        (self.safe_depth, self.advice) = (None, advice(limit, None));
     }
 
     /// Why it is unknown, and what the search had learnt by then.

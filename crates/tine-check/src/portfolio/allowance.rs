@@ -12,8 +12,6 @@ const START: u64 = 1 << 20;
 const STARVED: u64 = 12;
 /// On the search's own thread, tasks that are favoured get this many units for one of the search's.
 const FAVOURED: u64 = 3;
-/// The search is far behind a task that has covered this many times its states.
-const FAR_BEHIND: f64 = 8.0;
 /// While each level is this many times as wide as the last, the search is far from its end.
 const EXPLODING: f64 = 1.9;
 
@@ -35,7 +33,9 @@ impl Allowance {
         // Under a symmetry, the search's states overrate its progress and its orbits underrate it.
         let (states, covered) = (pace.states as f64, covered as f64);
         let may_win = pace.growth >= EXPLODING || covered > (states * pace.expanded as f64).sqrt();
-        let is_far_behind = covered > states * FAR_BEHIND;
+        // The search will need at least this much work, so the tasks may risk most of it.
+        let needed = pace.work as f64 * covered / states.max(1.0);
+        let is_far_behind = covered > 2.0 * states && spent as f64 <= needed * 2.0 / 3.0;
         let so_far = if self.total == u64::MAX { spent.max(START) } else { self.total };
         self.total = match (may_win, has_own_thread) {
             (true, true) => u64::MAX,
@@ -65,6 +65,13 @@ mod tests {
         assert_eq!(after(1.2, 100), (START + 100, 0));
         assert_eq!((after(3.0, 100), after(1.2, 501)), ((u64::MAX, 0), (u64::MAX, 0)));
         assert_eq!(after(1.2, 5000), (u64::MAX, 3600));
+    }
+
+    #[test]
+    fn the_search_lends_no_more_than_it_would_need_itself() {
+        let pace = Pace { work: 1200, states: 500, expanded: 500, growth: 1.2 };
+        let lent = |spent| { Allowance::FIRST }.update(pace, spent, 5000, true);
+        assert_eq!([8000, 8001].map(lent), [3600, 0]);
     }
 
     #[test]

@@ -6,10 +6,10 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use tine_lts::{Network, ProcessId};
+use tine_lts::{Limit, Network, ProcessId};
 
 use super::error_sources::{ErrorSource, ErrorSources};
-use crate::answer::Answer;
+use crate::answer::{Answer, Unknown, Verdict};
 use crate::evidence::{Deadlock, Failure};
 use crate::portfolio::{Settings, reach};
 
@@ -45,10 +45,14 @@ pub fn check_safety(network: &Network, query: SafetyQuery, settings: Settings) -
         let answers: Vec<(ErrorSource, _)> = open.drain(..).zip(answers).collect();
         let failed = answers.iter().filter(|(_, answer)| answer.verdict.evidence().is_some());
         let newly_failed: Vec<_> = failed.filter_map(|(source, _)| *source).collect();
-        for (source, answer) in answers {
-            if answer.verdict.holds() && !newly_failed.is_empty() && sources.can_fail(source) {
+        for (source, mut answer) in answers {
+            let may_be_hidden = !newly_failed.is_empty() && sources.can_fail(source);
+            let is_cut =
+                matches!(answer.verdict, Verdict::Unknown(Unknown::Limit(Limit::Depth(_))));
+            if may_be_hidden && (answer.verdict.holds() || is_cut) {
                 open.push(source);
             } else {
+                answer.horizon = answer.horizon.filter(|_| !may_be_hidden);
                 let blame = |run| sources.blame(source, run, &relaxed);
                 safety.errors.insert(source, answer.map(blame));
             }

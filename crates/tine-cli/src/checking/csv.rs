@@ -86,7 +86,9 @@ fn details(report: &Report) -> String {
         .map(|it| format!("{}: {} {}", it.target, render::subject(it), render::comparison(it)));
     let different = report.comparisons.iter().filter(|it| it.verdict != Verdict::Holds);
     let warnings = of(Severity::Warning).map(|text| format!("warning: {text}"));
-    of(Severity::Error).chain(failed).chain(different.map(difference)).chain(warnings).join(" | ")
+    let notes = report.notes.iter().map(|note| format!("note: {}", note.message));
+    let faults = of(Severity::Error).chain(failed).chain(different.map(difference));
+    faults.chain(warnings).chain(notes).join(" | ")
 }
 
 fn difference(comparison: &Comparison) -> String {

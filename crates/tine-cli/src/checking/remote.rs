@@ -53,8 +53,8 @@ pub(super) fn check_all(
             let status = job.status()?;
             if status.workers == 0 && !has_warned {
                 output::status(&format!(
-                    "{} tasks waiting, no workers: start `tine worker --check`",
-                    status.waiting
+                    "{} waiting, no workers: start `tine worker --check`",
+                    tine_report::counted(status.waiting, "task")
                 ));
             }
             if status.workers > 0 {

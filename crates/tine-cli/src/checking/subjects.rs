@@ -83,7 +83,7 @@ pub(crate) fn files(arguments: &[PathBuf]) -> Vec<Result<PathBuf, Box<Diagnostic
     files
 }
 
-fn is_model(path: &Path) -> bool {
+pub(super) fn is_model(path: &Path) -> bool {
     let has =
         |wanted| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
     (has("lts") || has("fsp")) && path.is_file()

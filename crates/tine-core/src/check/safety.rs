@@ -20,7 +20,8 @@ const ONLY_ERRORS: SafetyQuery = SafetyQuery { deadlock: false, errors: true };
 pub(super) fn judge(subject: Subject, query: SafetyQuery) -> Result<Vec<Finding>, Limit> {
     let target = subject.target;
     let mut findings = search(subject, JudgedOn::FinishedTarget, query)?;
-    let needs_errors = !query.errors && findings.iter().all(holds) && target.network.can_fail();
+    let needs_errors =
+        !query.errors && findings.iter().all(claims_safety) && target.network.can_fail();
     if needs_errors {
         findings.extend(search(subject, JudgedOn::FinishedTarget, ONLY_ERRORS)?);
     }
@@ -39,7 +40,8 @@ pub(super) fn judge(subject: Subject, query: SafetyQuery) -> Result<Vec<Finding>
 /// Replaces the verdict of each `property` that holds only because of another, or of `minimal`.
 fn judge_properties_apart(subject: Subject, findings: &mut [Finding]) {
     let is_open = |finding: &Finding, definition| {
-        holds(finding) && finding.property().is_some_and(|name| names_process(definition, name))
+        claims_safety(finding)
+            && finding.property().is_some_and(|name| names_process(definition, name))
     };
     let only_observes = LazyCell::new(|| {
         subject
@@ -66,6 +68,9 @@ fn overrule(finding: &mut Finding, again: Result<&[Finding], &Limit>) {
     let is_same_property =
         |other: &&Finding| other.kind == finding.kind && other.property == finding.property;
     match again.map(|again| again.iter().find(is_same_property)) {
+        Ok(Some(other)) if other.verdict == Verdict::Unknown && !holds(finding) => {
+            finding.safe_depth = finding.safe_depth.min(other.safe_depth);
+        }
         Ok(Some(other)) if !holds(other) => {
             let (states, transitions) = (finding.states.clone(), finding.transitions.clone());
             *finding = Finding { states, transitions, ..other.clone() };
@@ -77,7 +82,7 @@ fn overrule(finding: &mut Finding, again: Result<&[Finding], &Limit>) {
 
 /// Replaces each verdict that holds only because of a `property` or of `minimal`.
 fn judge_system(subject: Subject, precision: Precision, findings: &mut [Finding]) {
-    let is_open = |finding: &Finding| finding.property.is_none() && holds(finding);
+    let is_open = |finding: &Finding| finding.property.is_none() && claims_safety(finding);
     let is_kind_open = |kind| findings.iter().any(|each| each.kind == kind && is_open(each));
     let mut query = SafetyQuery {
         deadlock: is_kind_open(PropertyKind::Deadlock),
@@ -95,7 +100,11 @@ fn judge_system(subject: Subject, precision: Precision, findings: &mut [Finding]
         if written.only_observes(system) {
             // The search for errors has already gone on past each property that fails.
             query.errors = false;
-            query.deadlock &= findings.iter().any(|each| each.property.is_some() && !holds(each));
+            // One that is unknown has not failed as far as an unfinished search for deadlock got.
+            let is_finished =
+                findings.iter().any(|it| it.kind == PropertyKind::Deadlock && holds(it));
+            let may_fail = |it: &Finding| !claims_safety(it) || is_finished && !holds(it);
+            query.deadlock &= findings.iter().any(|each| each.property.is_some() && may_fail(each));
         }
         query.errors &= system.can_fail();
         match query.deadlock || query.errors {
@@ -135,4 +144,9 @@ fn search_in(
 
 fn holds(finding: &Finding) -> bool {
     finding.verdict == Verdict::Holds
+}
+
+/// Whether it says that there is no violation, at all or within some depth.
+fn claims_safety(finding: &Finding) -> bool {
+    holds(finding) || finding.safe_depth.is_some()
 }

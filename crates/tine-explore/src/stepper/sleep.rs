@@ -122,7 +122,8 @@ impl Obstacles {
     fn new(network: &Network, columns: &Columns, events: &[(RuleId, u32)], words: usize) -> Self {
         let mut users = vec![0; network.components.len() * words];
         let (mut writers, mut classes_of) = (users.clone(), HashMap::default());
-        let (mut known, mut max_paths) = (HashMap::default(), MAX_PATHS);
+        let (mut known, mut max_paths) =
+            (HashMap::default(), if network.components.len() > 1 { MAX_PATHS } else { 0 });
         // Instances share their graph, but each has its own classes.
         let mut max_pairs = MAX_PATHS;
         let mut pairs_of = Vec::new();

@@ -31,6 +31,22 @@ fn a_limit_on_depth_finds_what_lies_within_it_and_leaves_the_rest_unknown() {
 }
 
 #[test]
+fn a_property_hides_no_fault_within_the_limit_on_depth() {
+    let system = "P = (bad -> b -> STOP | go -> L[0]), L[n:0..9] = (t -> L[(n+1)%10]).";
+    for (properties, fault) in [
+        ("property Q = STOP + {bad}. ||S = (P || Q).", "FAIL  deadlock after 2 steps"),
+        ("property Q = (own -> Q). ||S = (P || Q).", "FAIL  deadlock after 2 steps"),
+        (
+            "property Q = STOP + {bad}. property R = STOP + {b}. ||S = (P || Q || R).",
+            "FAIL  property R after 2",
+        ),
+    ] {
+        let ran = check(&format!("{system} {properties}"), &["--max-depth", "5"]);
+        assert!(ran.out.contains(fault), "{ran:?}");
+    }
+}
+
+#[test]
 fn unknown_says_how_far_the_search_got_and_what_might_help() {
     let ran = check(LADDER, &["--max-depth", "4", "--only", "deadlock"]);
     let said =

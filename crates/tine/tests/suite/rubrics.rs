@@ -329,3 +329,31 @@ fn junit_has_times_and_a_case_for_the_comparison() {
     assert_eq!(failure.parent().unwrap().attribute("name"), Some("reference"));
     assert!(failure.text().unwrap().contains("can do phil.2.left.get"));
 }
+
+#[test]
+fn priority_hides_no_difference_from_the_reference() {
+    let submission = "P = (a -> b -> P | b -> P). ||S = P << {a}.";
+    let (reference, flags) = ("R = (a -> b -> R).", "--against rubric.lts");
+    assert_marks(reference, flags, &[(submission, "fail", "has the trace b")]);
+    assert_marks(reference, &format!("{flags} --as-written"), &[(submission, "pass", "")]);
+}
+
+#[test]
+fn the_lecturer_is_told_what_was_included_left_unchecked_or_passed_over() {
+    let solution = "P = (a -> P | c -> STOP).";
+    let class = folder(&[("reference.lts", solution)]);
+    for (file, text) in [
+        ("week/ann.lts", solution),
+        ("week/bob.lts", "include \"ann.lts\""),
+        ("carl/p.txt", solution),
+    ] {
+        let path = class.path().join("class").join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    let flags = "class --against reference.lts";
+    let (rows, ran) = (rows(&class, flags), check(&class, flags));
+    assert!(rows[0]["details"].contains("deadlock is not checked"), "{rows:#?}");
+    assert!(rows[1]["details"].contains("it includes ann.lts"), "{rows:#?}");
+    assert!(ran.err.contains("not marked") && ran.err.contains("carl"), "{ran:?}");
+}

@@ -36,6 +36,7 @@ fn reports() -> Vec<Value> {
         ("check supervisor-worker-deadlock.lts --expect", ""),
         ("check fenced-lease.lts --expect", ""),
         ("check naive.lts -D N=2,3 --timeout 0", ""),
+        ("check naive.lts --max-depth 2", ""),
         ("check naive.lts --only nothing", ""),
         ("check -", "P = (a P)."),
         ("show naive.lts --target FORK --transitions", ""),

@@ -73,6 +73,12 @@ impl Batch<'_> {
         if found.is_empty() {
             return self.refuse("there is no submission to mark".to_owned());
         }
+        for path in submissions::passed_over(self.files) {
+            output::status(&format!(
+                "not marked, for lack of a .lts or .fsp file: {}",
+                path.display()
+            ));
+        }
         let (has_many, mut all) = (found.len() > 1, Vec::<Checked>::new());
         for submission in found {
             let first = all.len();

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use itertools::Itertools;
 use tine_core::Model;
 use tine_report::Diagnostic;
 
@@ -44,6 +45,17 @@ pub(super) fn find(
         Ok(Submission { path, has_own_folder })
     };
     files.into_iter().map(|file| file.and_then(submission)).collect()
+}
+
+/// What lies in the folders named and holds no submission, such as a student's `table.txt`.
+pub(super) fn passed_over(arguments: &[PathBuf]) -> Vec<PathBuf> {
+    let entries = arguments.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+    let shown = entries.filter(|it| !it.file_name().as_encoded_bytes().starts_with(b"."));
+    let has_model = |path: &PathBuf| match path.is_dir() {
+        true => subjects::files(std::slice::from_ref(path)).iter().any(Result::is_ok),
+        false => subjects::is_model(path),
+    };
+    shown.map(|entry| entry.path()).filter(|path| !has_model(path)).sorted().collect()
 }
 
 fn real_folder(file: &Path) -> io::Result<PathBuf> {

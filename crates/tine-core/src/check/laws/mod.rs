@@ -78,6 +78,28 @@ fn a_property_never_hides_a_fault() {
 }
 
 #[test]
+fn no_violation_lies_within_a_depth_that_is_called_safe() {
+    let mut claims = 0;
+    let safety = Request { kinds: vec![PropertyKind::Deadlock, PropertyKind::Error], ..named(&[]) };
+    for (number, text) in texts(300, true).map(|text| text.with(ALL)).enumerate() {
+        let request = if number % 3 == 0 { only(PropertyKind::Deadlock) } else { safety.clone() };
+        let whole = run(request.clone(), &text);
+        let bounded = run(Request { max_depth: Some(1 + number % 4), ..request }, &text);
+        for claim in bounded.results.iter().filter(|it| it.verdict != Verdict::Violated) {
+            let mut same = whole
+                .results
+                .iter()
+                .filter(|it| (it.kind, &it.property) == (claim.kind, &claim.property));
+            let Some(trace) = same.find_map(|it| it.trace()) else { continue };
+            assert_eq!(claim.verdict, Verdict::Unknown, "{text}");
+            assert!(claim.safe_depth < Some(trace.len()), "{text}\n{bounded}");
+            claims += usize::from(claim.safe_depth.is_some());
+        }
+    }
+    assert!(claims > 20, "{claims}");
+}
+
+#[test]
 fn minimal_never_hides_a_fault() {
     adding_hides_nothing(With { minimal: false, ..ALL });
 }

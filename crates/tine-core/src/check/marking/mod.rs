@@ -105,6 +105,14 @@ impl Marking {
         let submission = &standard.with_overrides_for(submission);
         let compiled = submission.compile_within(budget);
         report.diagnose(submission.locate(compiled.diagnostics()));
+        let included = compiled.included_files().iter().map(|file| &file.path).join(", ");
+        if !included.is_empty() {
+            report.notes.push(Note::new(
+                submission.name(),
+                None,
+                format!("it includes {included}"),
+            ));
+        }
         let asked = standard.reference.as_ref().and_then(Reference::required_targets);
         let names = match compiled.select(asked.as_ref().unwrap_or(&self.request.targets)) {
             Ok(selection) => selection.targets,
@@ -159,20 +167,40 @@ impl Marking {
         let shown = rubric.view_of(written.clone());
         let mut found = judge(&shown);
 
+        let compare =
+            |target: &Target| solution.map(|it| it.compare(submission, target, settings.budget));
+        let mut comparison = compare(&written);
+
         let is_trusted = self.is_as_written || solution.is_some_and(|it| it.is_restricted);
         if !is_trusted && compiled.is_restricted(name) {
             match compiled.system_alone(name, false, settings.budget) {
-                Ok(free) => overrule(&mut found, judge(&rubric.view_of(free)), submission),
+                Ok(free) => {
+                    let has_passed =
+                        comparison.as_ref().is_some_and(|it| it.verdict == Verdict::Holds);
+                    let second = has_passed.then(|| compare(&free)).flatten();
+                    if let Some(worse) = second.filter(|it| it.verdict != Verdict::Holds) {
+                        comparison = Some(worse);
+                        found.notes.push(restriction_left_out(submission, name));
+                    }
+                    overrule(&mut found, judge(&rubric.view_of(free)), submission);
+                }
                 Err(failure) => {
                     found.results.retain(|finding| finding.verdict != Verdict::Holds);
+                    comparison.take_if(|it| it.verdict == Verdict::Holds);
                     self.record_failure(submission, name, failure, &mut found);
                 }
             }
         }
         rubric.actions.require(submission, &shown, settings, &mut found);
-        found
-            .comparisons
-            .extend(solution.map(|it| it.compare(submission, &written, settings.budget)));
+        found.comparisons.extend(comparison);
+        found.notes.dedup_by(|a, b| a.message == b.message);
+        let allowed = solution.map(|it| it.allowed).unwrap_or_default();
+        for (_, fault) in
+            [(allowed.deadlock, "deadlock"), (allowed.error, "ERROR")].iter().filter(|it| it.0)
+        {
+            let message = format!("{fault} is not checked, because the reference can reach it too");
+            found.notes.push(Note::new(submission.name(), Some(name), message));
+        }
         report.append(found);
     }
 
@@ -259,11 +287,13 @@ fn overrule(written: &mut Report, free: Report, submission: &Model) {
         target = Some(name);
     }
     written.diagnose(free.diagnostics.into_iter().filter(|it| it.severity() == Severity::Error));
-    if let Some(target) = target {
-        let message = "priority or `deterministic` would hide a fault above, so its run leaves \
-            them out; --as-written allows them";
-        written.notes.push(Note::new(submission.name(), Some(&target), message));
-    }
+    written.notes.extend(target.map(|target| restriction_left_out(submission, &target)));
+}
+
+fn restriction_left_out(submission: &Model, target: &str) -> Note {
+    let message = "priority or `deterministic` would hide a fault above, so its run leaves them \
+        out; --as-written allows them";
+    Note::new(submission.name(), Some(target), message)
 }
 
 /// Makes everything in the report the submission's, even if its line is in another file.
