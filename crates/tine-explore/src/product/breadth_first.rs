@@ -69,7 +69,8 @@ impl<'a> BreadthFirst<'a> {
         queue.drain(..).for_each(|state| seen.remove(state.index()));
         queue.push(from);
         seen.insert(from.index());
-        let (sets, size) = (&product.stepper.sleep, BATCH_FACTOR * product.batch_size());
+        let (sets, size) =
+            (&product.stepper.sleep_keeping_events, BATCH_FACTOR * product.batch_size());
         // The sleep sets of this level and of the next.
         let (mut sleep, mut next_sleep) = (vec![0; sets.words], Vec::new());
         let (mut level, mut expanded, mut chosen) = (0..1, 0, Vec::new());

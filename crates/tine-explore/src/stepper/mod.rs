@@ -7,6 +7,7 @@ mod events;
 mod grouped;
 mod groups;
 mod guards;
+mod inverses;
 mod layout;
 mod masks;
 mod sleep;
@@ -129,7 +130,9 @@ pub struct Stepper {
     pub layout: Layout,
     pub columns: Columns,
     successors: Box<dyn Successors>,
+    /// For a search that needs only the states, and for one that must fire every event somewhere.
     pub(crate) sleep: SleepSets,
+    pub(crate) sleep_keeping_events: SleepSets,
     /// For each event, its rule and its class in the sleep sets.
     events: Vec<(RuleId, u32)>,
 }
@@ -180,8 +183,9 @@ impl Stepper {
             Some(prepared) => prepared,
             None => Sparse::prepare(network, &layout, &columns, watched, budget)?,
         };
-        let sleep = SleepSets::new(network, &columns, &events, sleep_words);
-        Ok(Stepper { layout, columns, successors, sleep, events })
+        let sleep_keeping_events = SleepSets::new(network, &columns, &events, sleep_words);
+        let sleep = sleep_keeping_events.with_inverses(network, &columns, &events);
+        Ok(Stepper { layout, columns, successors, sleep, sleep_keeping_events, events })
     }
 
     /// Finds the successors of `states`, which lie side by side.

@@ -7,10 +7,12 @@
 //! neither the states nor their order change. This is unsound in any other order of search.
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use tine_lts::{Columns, Network, Part, RuleId};
 
 use super::Origin;
 use super::conflicts::conflicts;
+use super::inverses::inverses;
 use super::masks::{for_mask_words, set_bit};
 use crate::buffer::Buffer;
 use crate::simd::with_best_instructions;
@@ -18,6 +20,7 @@ use crate::simd::with_best_instructions;
 /// The most paths of two steps that are looked at, in all graphs together.
 const MAX_PATHS: usize = 1 << 16;
 
+#[derive(Clone)]
 pub(crate) struct SleepSets {
     /// The number of words in a set.
     pub words: usize,
@@ -57,6 +60,25 @@ impl SleepSets {
             masks.extend(lower.into_iter().chain(blocked.into_iter().map(|word| !word)));
         }
         SleepSets { words, class_of: events.iter().map(|&(_, class)| class).collect(), masks }
+    }
+
+    /// The same, but a step that leads back to the state before sleeps too. No state is lost, but
+    /// an event may then never be fired at all.
+    pub fn with_inverses(
+        &self,
+        network: &Network,
+        columns: &Columns,
+        events: &[(RuleId, u32)],
+    ) -> Self {
+        let rules = |class: &[(RuleId, u32)]| class.iter().map(|event| event.0).dedup().collect();
+        let classes: Vec<_> = events.chunk_by(|a, b| a.1 == b.1).map(rules).collect();
+        let mut sets = self.clone();
+        for (first, second) in inverses(network, columns, &classes) {
+            for mask in sets.masks.chunks_mut(self.words).skip(2 * first).take(2) {
+                set_bit(mask, second);
+            }
+        }
+        sets
     }
 
     /// The set of the classes in which `may_sleep` accepts the class and every event.
