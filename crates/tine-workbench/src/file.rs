@@ -54,16 +54,23 @@ enum Side {
 }
 
 impl ModelFile {
-    /// `served` is the folder that it was found in, if the user named a folder.
+    /// `served` is the real path of the folder that it was found in, if the user named a folder.
     pub fn open(path: &Path, served: Option<&Path>) -> io::Result<ModelFile> {
         let path = std::path::absolute(path)?;
         fs::read_dir(folder(&path))?;
-        let model = Model::new("", Snapshot::of(&path)?.text());
-        let model = tine_files::importing_from(folder(&path).to_owned(), model);
+        let first = Snapshot::of(&path, served)?;
+        // Anyone may have put a model in a folder, so only a file that the user named is trusted.
+        let named = match served {
+            Some(_) => Vec::new(),
+            None => {
+                let model = Model::new("", first.text());
+                tine_files::importing_from(folder(&path).to_owned(), model).imported_files()
+            }
+        };
         let imports = AllowedImports {
             folder: folder(&path).to_owned(),
             served: served.map(Path::to_owned),
-            named: model.imported_files(),
+            named,
         };
         Ok(ModelFile { path, imports, writing: Mutex::new(()) })
     }
@@ -102,8 +109,10 @@ impl ModelFile {
         Ok(json!({ "aside": aside, "file": file.to_json() }))
     }
 
+    /// Every write begins with this, and so with its check for links.
     fn read(&self) -> Result<Snapshot, Refusal> {
-        Snapshot::of(&self.path).map_err(|error| self.cannot("read", error))
+        Snapshot::of(&self.path, self.imports.served.as_deref())
+            .map_err(|error| self.cannot("read", error))
     }
 
     /// In the encoding, and with the line ending, that the file has now.
@@ -147,7 +156,11 @@ impl Snapshot {
         Snapshot { bytes, version: Some(format!("{:x}", hasher.finish())) }
     }
 
-    fn of(path: &Path) -> io::Result<Snapshot> {
+    fn of(path: &Path, served: Option<&Path>) -> io::Result<Snapshot> {
+        // A served folder's path is real, so a link anywhere in this one came later.
+        if served.is_some() && path.ancestors().any(Path::is_symlink) {
+            return Err(io::Error::other("a symbolic link has taken its place, or its folder's"));
+        }
         let mut bytes = Vec::new();
         match fs::metadata(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {

@@ -20,7 +20,7 @@ const MAX_ENTRIES: usize = 20_000;
 
 #[derive(Default)]
 pub(crate) struct Served {
-    /// `None` if only one file is served, or none.
+    /// Its real path. `None` if only one file is served, or none.
     folder: Option<PathBuf>,
     /// By the names that the page has for them. A file stays here even if it is deleted.
     opened: Mutex<HashMap<String, Arc<ModelFile>>>,
@@ -36,7 +36,7 @@ impl Served {
         let mut served = Served { identity: format!("{:x}", hasher.finish()), ..Served::default() };
         if path.is_dir() {
             std::fs::read_dir(&path)?;
-            served.folder = Some(path);
+            served.folder = Some(path.canonicalize()?);
         } else {
             let file = ModelFile::open(&path, None)?;
             served.opened.get_mut().insert(file.name(), Arc::new(file));

@@ -1,24 +1,28 @@
 //! What a model may import when its text comes from a web page: the `.aut` files within its
-//! folder, the models within a folder that is served, and whatever the user's own file named.
+//! folder, the models within a folder that is served, and whatever a file served alone named.
 
 use std::path::{Component, Path, PathBuf};
 
 #[derive(Clone)]
 pub(crate) struct AllowedImports {
     pub folder: PathBuf,
-    /// The folder that is served, unless only the file is.
+    /// The real path of the folder that is served, unless only the file is.
     pub served: Option<PathBuf>,
+    /// Empty if a folder is served.
     pub named: Vec<String>,
 }
 
 impl AllowedImports {
     pub fn read(&self, file: &str) -> Result<String, String> {
         if !self.admits(file) {
-            return Err(
-                "the workbench reads only `.aut` files within the model's folder, models within a \
-                folder that it was started on, and files that the model named when it was opened"
-                    .to_owned(),
-            );
+            let allowed = match self.served {
+                Some(_) => "models and `.aut` files within the folder that it was started on",
+                None => {
+                    "`.aut` files within the model's folder, and files that the model named \
+                    when it was opened"
+                }
+            };
+            return Err(format!("the workbench reads only {allowed}"));
         }
         tine_files::read_import(&self.folder.join(file)).map_err(|error| error.to_string())
     }
@@ -29,8 +33,8 @@ impl AllowedImports {
             |path: &Path| has_extension(path, "aut") || self.served.is_some() && is_model(path);
         let descends = |part| matches!(part, Component::Normal(_) | Component::CurDir);
         // A symbolic link may lead out. A file that is not there fails when it is read.
-        let root = self.served.as_ref().unwrap_or(&self.folder);
-        let stays_within = || match (path.canonicalize(), root.canonicalize()) {
+        let root = || self.served.clone().map_or_else(|| self.folder.canonicalize(), Ok);
+        let stays_within = || match (path.canonicalize(), root()) {
             (Ok(real), Ok(root)) => real.starts_with(root) && has_kind(&real),
             _ => Path::new(file).components().all(descends),
         };

@@ -258,6 +258,49 @@ fn of_a_folder_only_its_models_are_read_or_saved() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_link_that_replaces_a_model_or_its_folder_is_not_followed() {
+    for (replaced, target) in
+        [("sub/m.lts", "out/m.lts"), ("sub/m.lts", "out/new.lts"), ("sub", "out"), ("", "")]
+    {
+        let root = tempfile::tempdir().unwrap();
+        let [folder, outside] = ["models", "other"].map(|it| root.path().join(it));
+        for place in [folder.join("sub"), outside.join("out"), outside.join("sub")] {
+            fs::create_dir_all(&place).unwrap();
+            fs::write(place.join("m.lts"), SWITCH).unwrap();
+        }
+        let ui = Ui::on(&folder);
+        let seen = ui.call("file/read", json!({ "name": "sub/m.lts" })).unwrap();
+        let replaced = folder.join(replaced).components().collect::<std::path::PathBuf>();
+        fs::rename(&replaced, root.path().join("moved")).unwrap();
+        std::os::unix::fs::symlink(outside.join(target), replaced).unwrap();
+        for call in ["file/read", "file/save", "file/resolve"] {
+            let request = json!({
+                "name": "sub/m.lts", "text": "", "version": seen["version"], "keep": "page"
+            });
+            assert!(ui.call(call, request).unwrap_err().contains("symbolic link"), "{target}");
+        }
+        for place in [outside.join("out"), outside.join("sub")] {
+            assert_eq!(fs::read_to_string(place.join("m.lts")).unwrap(), SWITCH);
+            assert_eq!(fs::read_dir(place).unwrap().count(), 1);
+        }
+    }
+}
+
+#[test]
+fn no_model_in_a_folder_includes_a_file_outside_it() {
+    let root = tempfile::tempdir().unwrap();
+    let (folder, text) = (root.path().join("models"), "include \"../outside.lts\"");
+    fs::create_dir(&folder).unwrap();
+    fs::write(root.path().join("outside.lts"), SWITCH).unwrap();
+    fs::write(folder.join("m.lts"), text).unwrap();
+    let ui = Ui::on(&folder);
+    ui.call("file/read", json!({ "name": "m.lts" })).unwrap();
+    let analysis = ui.call("analyse", json!({ "subject": subject(text) })).unwrap();
+    assert!(analysis.to_string().contains("the workbench reads only"));
+}
+
 #[test]
 fn what_cannot_be_opened_is_bad_usage() {
     for (file, why) in [("absent/m.lts", "cannot open"), ("-", "a file")] {
