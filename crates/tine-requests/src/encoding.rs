@@ -73,7 +73,13 @@ fn with_original_lines(text: &str, original: &[u8], ending: &str) -> Result<Vec<
             _ if line.is_ascii() => line.as_bytes(),
             Some(alike) if alike.iter().all_equal() => alike[0],
             Some(alike) if alike.len() == counts[line] => alike[*earlier],
-            _ => {
+            Some(_) => {
+                return Err(format!(
+                    "it is not UTF-8, and had different lines that look like line {number}, so \
+                    keep them all, or make those that you keep ASCII"
+                ));
+            }
+            None => {
                 return Err(format!(
                     "it is not UTF-8, so line {number} must stay as it was or hold only ASCII"
                 ));
@@ -93,9 +99,9 @@ mod tests {
         let text = decode(original);
         let edited = encode(&text.replace("STOP", "END"), original);
         assert_eq!(edited.unwrap(), b"// \xe9\r\n// \xe8\r\nP = END.\r\n");
-        for changed in [text.replacen("//", "///", 1), text.replacen("// \u{fffd}\n", "", 1)] {
-            assert!(encode(&changed, original).unwrap_err().contains("line 1"));
-        }
+        let refusal = |from, to| encode(&text.replacen(from, to, 1), original).unwrap_err();
+        assert!(refusal("//", "///").contains("line 1 must stay"));
+        assert!(refusal("// \u{fffd}\n", "").contains("lines that look like line 1"));
         assert!(encode(&(text + "// é"), original).unwrap_err().contains("line 4"));
     }
 }

@@ -1,5 +1,7 @@
 //! A model on disk, which the page follows and saves.
 
+use std::char::REPLACEMENT_CHARACTER;
+use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, Read, Write};
@@ -14,15 +16,21 @@ use tine_requests::{Answer, MAX_MODEL_BYTES, Refusal, encoding};
 
 use crate::imports::AllowedImports;
 
+/// The file may change several times while the page is in conflict with it.
+const MAX_VERSIONS: usize = 16;
+
 pub(crate) struct ModelFile {
     path: PathBuf,
     pub imports: AllowedImports,
     /// Held from reading the file until it is replaced, since another tab may save at the same
     /// time.
     writing: Mutex<()>,
+    /// The latest first. The page's text lacks their encoding, and any bytes that are not UTF-8.
+    seen: Mutex<VecDeque<Snapshot>>,
 }
 
 /// The file at one moment. One that does not exist is empty, and has no version.
+#[derive(Clone)]
 struct Snapshot {
     bytes: Vec<u8>,
     version: Option<String>,
@@ -43,6 +51,8 @@ pub(crate) struct Save {
 #[derive(Deserialize)]
 pub(crate) struct Resolve {
     text: String,
+    /// The version of the file from which the text was edited.
+    version: Option<String>,
     keep: Side,
 }
 
@@ -72,7 +82,9 @@ impl ModelFile {
             served: served.map(Path::to_owned),
             named,
         };
-        Ok(ModelFile { path, imports, writing: Mutex::new(()) })
+        let file = ModelFile { path, imports, writing: Mutex::new(()), seen: Mutex::default() };
+        file.remember(first);
+        Ok(file)
     }
 
     pub fn name(&self) -> String {
@@ -92,19 +104,26 @@ impl ModelFile {
         if now.version.is_some() && now.version != version {
             return Ok(json!({ "saved": false, "file": now.to_json() }));
         }
-        Ok(json!({ "saved": true, "file": self.replace(self.encode(&text, &now)?)?.to_json() }))
+        let file = self.replace(self.encode(&text, &now.version)?)?;
+        Ok(json!({ "saved": true, "file": file.to_json() }))
     }
 
     /// Ends a conflict. The side that gives way is first written to a new file beside the model.
-    pub fn resolve(&self, Resolve { text, keep }: Resolve) -> Answer {
+    pub fn resolve(&self, Resolve { text, version, keep }: Resolve) -> Answer {
         let _writing = self.writing.lock();
         let now = self.read()?;
         let (aside, file) = match keep {
             Side::Page => {
-                let bytes = self.encode(&text, &now)?;
+                // Only the version that the text came from has the bytes that U+FFFD stands for.
+                let like =
+                    if text.contains(REPLACEMENT_CHARACTER) { &version } else { &now.version };
+                let bytes = self.encode(&text, like)?;
                 (self.set_aside(&now.bytes)?, self.replace(bytes)?)
             }
-            Side::Disk => (self.set_aside(text.as_bytes())?, now),
+            Side::Disk => {
+                let bytes = self.encode(&text, &version).unwrap_or_else(|_| text.into_bytes());
+                (self.set_aside(&bytes)?, now)
+            }
         };
         Ok(json!({ "aside": aside, "file": file.to_json() }))
     }
@@ -112,12 +131,31 @@ impl ModelFile {
     /// Every write begins with this, and so with its check for links.
     fn read(&self) -> Result<Snapshot, Refusal> {
         Snapshot::of(&self.path, self.imports.served.as_deref())
+            .map(|now| self.remember(now))
             .map_err(|error| self.cannot("read", error))
     }
 
-    /// In the encoding, and with the line ending, that the file has now.
-    fn encode(&self, text: &str, now: &Snapshot) -> Result<Vec<u8>, Refusal> {
-        let bytes = encoding::encode(text, &now.bytes).map_err(|why| self.cannot("save", why))?;
+    fn remember(&self, now: Snapshot) -> Snapshot {
+        if now.version.is_some() {
+            let mut seen = self.seen.lock();
+            seen.retain(|it| it.version != now.version);
+            seen.push_front(now.clone());
+            seen.truncate(MAX_VERSIONS);
+        }
+        now
+    }
+
+    /// In the encoding, and with the line ending, of that version, or else of the last one seen.
+    fn encode(&self, text: &str, version: &Option<String>) -> Result<Vec<u8>, Refusal> {
+        let seen = self.seen.lock();
+        let original = match seen.iter().find(|it| it.version == *version).or(seen.front()) {
+            Some(original) => &original.bytes[..],
+            None if text.contains(REPLACEMENT_CHARACTER) => {
+                return Err(self.cannot("save", "each \u{fffd} stands for a byte that is lost"));
+            }
+            None => &[],
+        };
+        let bytes = encoding::encode(text, original).map_err(|why| self.cannot("save", why))?;
         match bytes.len() > MAX_MODEL_BYTES {
             true => Err(Refusal::too_large("the model", MAX_MODEL_BYTES)),
             false => Ok(bytes),
@@ -126,7 +164,7 @@ impl ModelFile {
 
     fn replace(&self, bytes: Vec<u8>) -> Result<Snapshot, Refusal> {
         write_atomically(&self.path, &bytes).map_err(|error| self.cannot("save", error))?;
-        Ok(Snapshot::new(bytes))
+        Ok(self.remember(Snapshot::new(bytes)))
     }
 
     /// Returns the new file's name, such as `table.conflict-x7Qa.lts`.

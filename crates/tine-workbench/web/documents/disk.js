@@ -62,8 +62,8 @@ export class Disk {
   resolve(file, keep) {
     return this.#inTurn(async () => {
       if (!file.conflict) return;
-      const { name, text } = file;
-      const answer = await call("file/resolve", { name, text, keep });
+      const { name, text, version } = file;
+      const answer = await call("file/resolve", { name, text, version, keep });
       this.#adopt(file, answer.file, text);
       const other = keep === "page" ? "The text that was on disk" : "Your text";
       say(find("notice"), `${other} is in ${answer.aside}.`);

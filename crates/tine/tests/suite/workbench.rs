@@ -302,6 +302,38 @@ fn no_model_in_a_folder_includes_a_file_outside_it() {
 }
 
 #[test]
+fn a_deleted_file_and_both_sides_of_a_conflict_keep_their_bytes() {
+    for before in [&b"// caf\xe9\r\n"[..], "\u{feff}// é\r\n".as_bytes()] {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("m.lts");
+        let ui = Ui::on(&file);
+        let read = || ui.call("file/read", json!({ "name": "m.lts" })).unwrap();
+        let lost = ui.call("file/save", json!({ "name": "m.lts", "text": "\u{fffd}" }));
+        assert!(lost.unwrap_err().contains("lost"));
+
+        fs::write(&file, before).unwrap();
+        let text = format!("{}//\n", read()["text"].as_str().unwrap());
+        let after = [before, b"//\r\n"].concat();
+        fs::remove_file(&file).unwrap();
+        ui.call("file/save", json!({ "name": "m.lts", "text": text })).unwrap();
+        assert_eq!(fs::read(&file).unwrap(), after);
+
+        let version = &read()["version"];
+        fs::write(&file, "\u{feff}// other\r\n").unwrap();
+        let aside = |text: &str, keep| {
+            let request =
+                json!({ "name": "m.lts", "text": text, "version": version, "keep": keep });
+            let answer = ui.call("file/resolve", request).unwrap();
+            fs::read(folder.path().join(answer["aside"].as_str().unwrap())).unwrap()
+        };
+        assert_eq!(aside(&text, "disk"), after);
+        assert!(aside("// ü", "disk").ends_with("// ü".as_bytes()));
+        aside(&text, "page");
+        assert_eq!(fs::read(&file).unwrap(), after);
+    }
+}
+
+#[test]
 fn what_cannot_be_opened_is_bad_usage() {
     for (file, why) in [("absent/m.lts", "cannot open"), ("-", "a file")] {
         let ran = tine(&["ui", "--no-open", file], "");
