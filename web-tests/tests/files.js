@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { ONCE, scenario, TWICE } from "../support/scenario.js";
 import { startTine } from "../support/sites.js";
 import { eventually } from "../support/user.js";
@@ -111,5 +111,34 @@ scenario(
     await page.$eval("#picker", (it) => (it.click = () => (document.title = "picking")));
     await edit("Control+o");
     assert.equal(await page.title(), "picking");
+  },
+);
+
+scenario(
+  "opened files of one name are all kept, each with its own history",
+  { on: TWICE },
+  async ({ path, pick, see, edit, type, choose, texts, hasText }) => {
+    for (const folder of ["a", "b", "c"]) {
+      mkdirSync(path(folder));
+      writeFileSync(path(`${folder}/m.lts`), `${folder.toUpperCase()} = STOP.`);
+    }
+    await pick("a/m.lts");
+    await hasText("A = STOP.");
+    await edit("Control+End");
+    await type("//");
+    await pick("b/m.lts", "c/m.lts");
+    await see("#notice", "m-3.lts");
+    await pick("c/m.lts");
+    await hasText("C = STOP.");
+    const names = await texts("#document [label=Opened] option");
+    assert.deepEqual(names, ["m-2.lts", "m-3.lts", "m.lts"]);
+    await edit("Control+z");
+    await hasText("C = STOP.");
+    await choose("#document", "m-3.lts");
+    await hasText("B = STOP.");
+    await choose("#document", "m-2.lts");
+    await hasText("A = STOP.//");
+    await edit("Control+z");
+    await hasText("A = STOP.");
   },
 );

@@ -77,3 +77,26 @@ scenario(
     await userOf(embedded).see("#results h2", "S 8 states");
   },
 );
+
+scenario(
+  "a link's files keep their names, and an edited file of such a name is renamed",
+  {
+    on: [STATIC[0]],
+    files: { "main.lts": 'include "part.lts"\n||S = (P).', "part.lts": "P = (a -> STOP)." },
+  },
+  async ({ page, see, press, keys, value, choose, setText, hasText, reload }) => {
+    await press("Share");
+    await see("#link");
+    const link = await value("#link");
+    await keys("Escape");
+    await choose("#document", "part.lts");
+    await setText("P = (a -> P).");
+    await page.evaluate((to) => location.assign(to), link);
+    await see("#notice", "The earlier part.lts is now part-2.lts.");
+    await see("#results h2", "S 2 states");
+    await reload();
+    await choose("#document", "part-2.lts");
+    await hasText("P = (a -> P).");
+    await see("#saved", "changes not downloaded");
+  },
+);

@@ -44,6 +44,17 @@ export class Memory {
     if (unwritten.size === 0) setTimeout(write, DELAY_MS);
     unwritten.add(key);
   }
+
+  /** @param {Memory} other Takes all that this one holds. */
+  moveTo(other) {
+    const start = `${this.#prefix}\n`;
+    for (const key of new Set([...values.keys(), ...storedKeys()])) {
+      if (!key.startsWith(start)) continue;
+      const name = key.slice(start.length);
+      other.set(name, this.get(name));
+      this.set(name, null);
+    }
+  }
 }
 
 /** @param {string} key */
@@ -52,6 +63,14 @@ function read(key) {
     return isEmbedded ? null : JSON.parse(sessionStorage.getItem(key) ?? "null");
   } catch {
     return null;
+  }
+}
+
+function storedKeys() {
+  try {
+    return isEmbedded ? [] : Object.keys(sessionStorage);
+  } catch {
+    return [];
   }
 }
 

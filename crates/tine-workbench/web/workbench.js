@@ -78,8 +78,10 @@ export class Workbench {
 
   /** @param {Shared} shared */
   async openShared({ name, text, files, constants, target, tab }) {
-    for (const [name, text] of Object.entries(files)) this.documents.adopt(name, text);
-    const opened = this.documents.adopt(name, text);
+    const parts = Object.entries(files).map(([name, text]) => ({ name, text }));
+    const { adopted, notices } = this.documents.adopt([{ name, text }, ...parts]);
+    const [opened] = adopted;
+    say(find("notice"), notices.join(" "));
     opened.memory.set("subject", { constants, target });
     await this.documents.show(opened);
     this.tabs.select(tab);

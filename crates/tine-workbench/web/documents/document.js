@@ -8,6 +8,8 @@
  * @typedef {"file" | "opened" | "example"} Kind
  */
 
+/** @typedef {{ name: string, text: string, original?: number[] | null }} Incoming */
+
 export class Document {
   text = "";
   /** What it was edited from. */
@@ -34,6 +36,26 @@ export class Document {
     /** Its draft, and what the views remember about it. */
     this.memory = memory.within(this.key);
     Object.assign(this, this.memory.get("draft"));
+  }
+
+  /**
+   * @param {string} name
+   * @param {Memory} memory That of the whole page.
+   */
+  rename(name, memory) {
+    const earlier = this.memory;
+    this.name = name;
+    this.key = `${this.kind} ${name}`;
+    this.memory = memory.within(this.key);
+    earlier.moveTo(this.memory);
+  }
+
+  /**
+   * Texts that look the same may stand for different bytes. A link has none.
+   * @param {Incoming} incoming
+   */
+  equals({ text, original = this.original }) {
+    return text === this.text && String(original) === String(this.original);
   }
 
   get isEdited() {

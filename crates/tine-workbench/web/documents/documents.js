@@ -11,7 +11,7 @@ import { listenForFiles, read, write } from "./files.js";
 /** @import { Editor } from "../editor/editor.js" */
 /** @import { Hello } from "../protocol.js" */
 /** @import { Memory } from "../storage.js" */
-/** @import { Kind } from "./document.js" */
+/** @import { Incoming, Kind } from "./document.js" */
 
 const FOLLOW_MS = 700;
 const GROUPS = { file: "On disk", opened: "Opened", example: "Examples" };
@@ -59,7 +59,10 @@ export class Documents {
       say(find("notice"), "");
       void this.show(this.#all.get(this.#menu.value));
     });
-    button("new", () => this.show(this.adopt(this.#unusedName("untitled.lts"), "")));
+    button("new", () => {
+      const { adopted } = this.adopt([{ name: this.#unusedName("untitled.lts"), text: "" }]);
+      return this.show(adopted[0]);
+    });
     button("save", () => this.save());
     button("download", () => this.#download());
     button("revert", () => this.#replace(this.current, this.current.base));
@@ -108,18 +111,30 @@ export class Documents {
   }
 
   /**
-   * Adds a text from outside. It takes the place of one of that name only if no edit is lost.
-   * @param {string} name
-   * @param {string} text
-   * @param {number[] | null} [original]
+   * Adds texts from outside under their own names, by which they include each other. A different
+   * text that has such a name is renamed.
+   * @param {Incoming[]} texts
+   * @returns {{ adopted: Document[], notices: string[] }}
    */
-  adopt(name, text, original = null) {
-    const earlier = this.#all.get(`opened ${name}`);
-    const added = this.#add("opened", earlier?.isEdited ? this.#unusedName(name) : name);
-    if (added.isLoaded) this.#replace(added, text);
-    Object.assign(added, { text, base: text, original, isLoaded: true });
-    added.remember();
-    return added;
+  adopt(texts) {
+    const names = texts.map(({ name }) => name);
+    /** @type {string[]} */
+    const notices = [];
+    const adopted = texts.map((incoming) => {
+      const { name, text, original = null } = incoming;
+      const earlier = this.#all.get(`opened ${name}`);
+      if (earlier?.equals(incoming)) return earlier;
+      if (earlier) {
+        this.#rename(earlier, this.#unusedName(name, names));
+        notices.push(`The earlier ${name} is now ${earlier.name}.`);
+      }
+      const added = this.#add("opened", name);
+      Object.assign(added, { text, base: text, original, isLoaded: true });
+      added.remember();
+      return added;
+    });
+    if (notices.length > 0) notices.push("An include or import of the old name gets the new file.");
+    return { adopted, notices };
   }
 
   /**
@@ -160,16 +175,17 @@ export class Documents {
 
   /** @param {File[]} files */
   async #open(files) {
-    const [opened, failures] = [/** @type {Document[]} */ ([]), /** @type {string[]} */ ([])];
+    const [texts, failures] = [/** @type {Incoming[]} */ ([]), /** @type {string[]} */ ([])];
     for (const file of files) {
       await read(file).then(
-        ({ text, original }) => opened.push(this.adopt(file.name, text, original)),
+        (content) => texts.push({ name: file.name, ...content }),
         (error) => failures.push(`Cannot open ${file.name}: ${error.message}.`),
       );
     }
-    say(find("notice"), failures.join(" "));
+    const { adopted, notices } = this.adopt(texts);
+    say(find("notice"), [...failures, ...notices].join(" "));
     // A graph is opened only so that a model can import it.
-    await this.show(opened.find(({ name }) => !/\.aut$/i.test(name)) ?? this.current);
+    await this.show(adopted.find(({ name }) => !/\.aut$/i.test(name)) ?? this.current);
   }
 
   async #findNewFiles() {
@@ -188,10 +204,27 @@ export class Documents {
     return added;
   }
 
-  /** @param {string} name */
-  #unusedName(name) {
+  /**
+   * @param {Document} renamed
+   * @param {string} name
+   */
+  #rename(renamed, name) {
+    const { key } = renamed;
+    renamed.rename(name, this.#memory);
+    this.#all.delete(key);
+    this.#all.set(renamed.key, renamed);
+    this.#editor.rekey(key, renamed.key);
+  }
+
+  /**
+   * @param {string} name
+   * @param {string[]} [reserved]
+   */
+  #unusedName(name, reserved = []) {
+    const isUsed = (/** @type {string} */ it) =>
+      this.#all.has(`opened ${it}`) || reserved.includes(it);
     let unused = name;
-    for (let number = 2; this.#all.has(`opened ${unused}`); number += 1) {
+    for (let number = 2; isUsed(unused); number += 1) {
       unused = name.replace(/(\.\w+)?$/, `-${number}$1`);
     }
     return unused;

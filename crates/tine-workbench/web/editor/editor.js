@@ -110,6 +110,18 @@ export class Editor {
     this.#others.set(key, { state: state.update(edit).state });
   }
 
+  /**
+   * Keeps a model's state under a new key, and frees the old one.
+   * @param {string} key
+   * @param {string} newKey
+   */
+  rekey(key, newKey) {
+    const kept = this.#others.get(key);
+    this.#others.delete(key);
+    if (key === this.#key) this.#key = newKey;
+    else if (kept) this.#others.set(newKey, kept);
+  }
+
   /** A value that is the same only while the model and its text are. */
   get version() {
     return this.#view.state.doc;
