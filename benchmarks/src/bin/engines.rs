@@ -11,8 +11,8 @@ use serde_json::Value;
 use tine_bench::{FAMILIES, Family, OTHERS, PROTOCOLS, Verifier, median_of, model, tine};
 
 const RUNS: usize = 3;
-/// A single engine is given up on after this many seconds.
-const PATIENCE: &str = "6";
+/// The symbolic engine is given up on after this many seconds.
+const PATIENCE: &str = "4";
 const SPIN_FLAGS: [&str; 3] = ["-DSAFETY", "-DNOBOUNDCHECK", "-DNOFAIR"];
 
 fn main() -> Result<()> {
@@ -102,7 +102,7 @@ fn race(out: &mut impl Write, with_spin: bool) -> Result<()> {
         let singles = [
             safety(family, &["--engine", "explicit", "--no-reduce"])?,
             safety(family, &["--engine", "explicit"])?,
-            safety(family, &["--engine", "symbolic"])?,
+            safety(family, &["--engine", "symbolic", "--timeout", PATIENCE])?,
         ];
         let best = singles.iter().flatten().map(|(wall, _)| *wall).fold(f64::INFINITY, f64::min);
         let (auto, engine) = safety(family, &[])?.context("`auto` ran out of time")?;
@@ -151,7 +151,7 @@ fn safety((name, size): (&str, u32), flags: &[&str]) -> Result<Option<(f64, Stri
     let mut command = tine()?;
     command.arg("check").arg(model(&format!("{name}.lts"))).args(flags);
     command.args(["-D", &format!("N={size}"), "--only", "safety"]);
-    let done = median_of(RUNS, command.args(["--timeout", PATIENCE, "--format", "json"]))?;
+    let done = median_of(RUNS, command.args(["--format", "json"]))?;
     let report: Value = serde_json::from_str(&done.stdout)?;
     match (done.exit_code, report["results"][0]["engine"].as_str()) {
         (Some(0), Some(engine)) => Ok(Some((done.wall, engine.to_owned()))),

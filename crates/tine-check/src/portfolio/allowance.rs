@@ -33,9 +33,9 @@ impl Allowance {
         // Under a symmetry, the search's states overrate its progress and its orbits underrate it.
         let (states, covered) = (pace.states as f64, covered as f64);
         let may_win = pace.growth >= EXPLODING || covered > (states * pace.expanded as f64).sqrt();
-        // The search will need at least this much work, so the tasks may risk most of it.
+        // The search will need at least this much work, so it is worth risking a like amount.
         let needed = pace.work as f64 * covered / states.max(1.0);
-        let is_far_behind = covered > 2.0 * states && spent as f64 <= needed * 2.0 / 3.0;
+        let is_far_behind = covered > 2.0 * states && spent as f64 <= 2.0 * needed;
         let so_far = if self.total == u64::MAX { spent.max(START) } else { self.total };
         self.total = match (may_win, has_own_thread) {
             (true, true) => u64::MAX,
@@ -68,10 +68,10 @@ mod tests {
     }
 
     #[test]
-    fn the_search_lends_no_more_than_it_would_need_itself() {
+    fn the_search_lends_at_most_twice_what_it_would_need_itself() {
         let pace = Pace { work: 1200, states: 500, expanded: 500, growth: 1.2 };
         let lent = |spent| { Allowance::FIRST }.update(pace, spent, 5000, true);
-        assert_eq!([8000, 8001].map(lent), [3600, 0]);
+        assert_eq!([24_000, 24_001].map(lent), [3600, 0]);
     }
 
     #[test]

@@ -82,3 +82,7 @@ pub(super) fn list_origins(words: &[(u64, Origin)], into: &mut Buffer<Origin>) {
     }
     into.keep(total);
 }
+
+pub(super) fn unite(set: &mut [u64], other: &[u64]) {
+    set.iter_mut().zip(other).for_each(|(word, other)| *word |= other);
+}

@@ -6,19 +6,15 @@
 //! successors include the one by `a` from here. So `a` can *sleep*: it is counted but not fired, and
 //! neither the states nor their order change. This is unsound in any other order of search.
 
-use foldhash::HashMap;
 use itertools::Itertools;
-use tine_lts::{Columns, Network, Part, RuleId};
+use tine_lts::{Columns, Network, RuleId};
 
 use super::Origin;
-use super::conflicts::conflicts;
+use super::conflicts::Obstacles;
 use super::inverses::inverses;
-use super::masks::{for_mask_words, set_bit};
+use super::masks::{for_mask_words, set_bit, unite};
 use crate::buffer::Buffer;
 use crate::simd::with_best_instructions;
-
-/// The most paths of two steps that are looked at, in all graphs together.
-const MAX_PATHS: usize = 1 << 16;
 
 #[derive(Clone)]
 pub(crate) struct SleepSets {
@@ -123,73 +119,5 @@ impl SleepSets {
                 child[word] = (parent[word] | lower[word]) & commuting[word];
             }
         }
-    }
-}
-
-fn unite(set: &mut [u64], other: &[u64]) {
-    set.iter_mut().zip(other).for_each(|(word, other)| *word |= other);
-}
-
-/// The classes that a component does not let move before one of its actions.
-struct Obstacles {
-    words: usize,
-    /// For each component, the classes that it takes part in, and those that can change its state.
-    users: Vec<u64>,
-    writers: Vec<u64>,
-    /// For the actions of the graphs that were small enough to examine.
-    exact: HashMap<Part, Vec<u64>>,
-}
-
-impl Obstacles {
-    fn new(network: &Network, columns: &Columns, events: &[(RuleId, u32)], words: usize) -> Self {
-        let mut users = vec![0; network.components.len() * words];
-        let (mut writers, mut classes_of) = (users.clone(), HashMap::default());
-        let (mut known, mut max_paths) =
-            (HashMap::default(), if network.components.len() > 1 { MAX_PATHS } else { 0 });
-        // Instances share their graph, but each has its own classes.
-        let mut max_pairs = MAX_PATHS;
-        let mut pairs_of = Vec::new();
-        for component in network.component_ids() {
-            let graph = network.graph(component);
-            let pairs = known
-                .entry(std::ptr::from_ref(graph))
-                .or_insert_with(|| conflicts(graph, &mut max_paths));
-            let pairs = pairs.as_ref().filter(|pairs| pairs.len() < max_pairs).cloned();
-            max_pairs -= pairs.as_ref().map_or(0, Vec::len);
-            pairs_of.push(pairs);
-        }
-        for &(rule, class) in events {
-            for &part in &network.rule(rule).parts {
-                let row = part.component.index() * words;
-                set_bit(&mut users[row..], class as usize);
-                if columns.get(part).moves {
-                    set_bit(&mut writers[row..], class as usize);
-                }
-                if pairs_of[part.component.index()].is_some() {
-                    set_bit(
-                        classes_of.entry(part).or_insert_with(|| vec![0; words]),
-                        class as usize,
-                    );
-                }
-            }
-        }
-        let mut exact: HashMap<_, _> = classes_of.keys().map(|&it| (it, vec![0; words])).collect();
-        for (component, pairs) in network.component_ids().zip(&pairs_of) {
-            for &(first, second) in pairs.iter().flatten() {
-                let [first, second] = [first, second].map(|action| Part { component, action });
-                if let (Some(set), Some(classes)) = (exact.get_mut(&first), classes_of.get(&second))
-                {
-                    unite(set, classes);
-                }
-            }
-        }
-        Obstacles { words, users, writers, exact }
-    }
-
-    fn after(&self, part: Part, columns: &Columns) -> &[u64] {
-        let coarse = if columns.get(part).moves { &self.users } else { &self.writers };
-        self.exact
-            .get(&part)
-            .map_or(&coarse[part.component.index() * self.words..][..self.words], Vec::as_slice)
     }
 }

@@ -52,7 +52,7 @@ impl<T> Default for Pages<T> {
 }
 
 impl<T: Pod> Pages<T> {
-    /// Makes the array at least this long. It doubles, but what is not used costs nothing if mapped.
+    /// Makes the array at least this long. It doubles, but mapped pages cost nothing until used.
     #[inline]
     pub fn reserve(&mut self, len: usize, budget: Budget) -> Result<(), Limit> {
         if len <= self.len() { Ok(()) } else { self.grow(len.next_power_of_two(), budget) }
