@@ -2,6 +2,7 @@
 //! them. [`tine_lts::plain`] is the slow reference implementation of all three.
 
 mod buffer;
+mod flags;
 mod build;
 mod product;
 mod search;

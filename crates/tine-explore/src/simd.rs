@@ -13,8 +13,9 @@ pub(crate) trait Instructions: Copy {
     /// A bit for each slot that equals `key` in the bits of `mask`.
     fn matches(self, line: &Line, mask: u64, key: u64) -> u32;
 
-    /// A bit for each of the line's sixteen 32-bit halves, in little-endian order, that equals `key`.
-    fn matches_halves(self, line: &Line, key: u32) -> u32;
+    /// A bit for each of the line's sixteen 32-bit halves, in little-endian order, that equals `key`
+    /// in the bits of `mask`.
+    fn matches_halves(self, line: &Line, mask: u32, key: u32) -> u32;
 
     /// Changes each byte whose entry in `owners` is `owner` to the byte of `value` that `picks`
     /// names. It returns false, and does nothing, if that would be slower than separate stores.
@@ -41,19 +42,19 @@ impl Instructions for Portable {
 
     #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
     #[inline(always)]
-    fn matches_halves(self, line: &Line, key: u32) -> u32 {
+    fn matches_halves(self, line: &Line, mask: u32, key: u32) -> u32 {
         use std::arch::wasm32::*;
-        let quarter =
-            |at: usize| u32x4_eq(u64x2(line.0[2 * at], line.0[2 * at + 1]), u32x4_splat(key));
+        let masked = |at: usize| v128_and(u64x2(line.0[at], line.0[at + 1]), u32x4_splat(mask));
+        let quarter = |at: usize| u32x4_eq(masked(2 * at), u32x4_splat(key));
         let half = |at: usize| i16x8_narrow_i32x4(quarter(2 * at), quarter(2 * at + 1));
         i8x16_bitmask(i8x16_narrow_i16x8(half(0), half(1))).into()
     }
 
     #[cfg(not(all(target_arch = "wasm32", target_feature = "simd128")))]
     #[inline(always)]
-    fn matches_halves(self, line: &Line, key: u32) -> u32 {
+    fn matches_halves(self, line: &Line, mask: u32, key: u32) -> u32 {
         let halves: &[u32; 16] = bytemuck::cast_ref(line);
-        (0..16).fold(0, |bits, slot| bits | u32::from(halves[slot] == key.to_le()) << slot)
+        (0..16).fold(0, |bits, slot| bits | u32::from(u32::from_le(halves[slot]) & mask == key) << slot)
     }
 }
 
@@ -103,12 +104,13 @@ impl Instructions for Avx2 {
     }
 
     #[inline(always)]
-    fn matches_halves(self, line: &Line, key: u32) -> u32 {
+    fn matches_halves(self, line: &Line, mask: u32, key: u32) -> u32 {
         use std::arch::x86_64::*;
         let [low, high]: [__m256i; 2] = bytemuck::cast(*line);
         // SAFETY: as for `matches`.
         unsafe {
-            let key = _mm256_set1_epi32(key as i32);
+            let (mask, key) = (_mm256_set1_epi32(mask as i32), _mm256_set1_epi32(key as i32));
+            let (low, high) = (_mm256_and_si256(low, mask), _mm256_and_si256(high, mask));
             let low = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(low, key)));
             let high = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(high, key)));
             (low | high << 8) as u32
@@ -177,8 +179,8 @@ mod tests {
             let expected = (0..8).filter(|&at| line.0[at] & mask == key).map(|at| 1 << at).sum();
             assert_eq!(Portable.matches(&line, mask, key), expected);
             assert_eq!(with_best_instructions!(|best| best.matches(&line, mask, key)), expected);
-            let halves = with_best_instructions!(|best| best.matches_halves(&line, 1));
-            assert_eq!(halves, Portable.matches_halves(&line, 1));
+            let halves = with_best_instructions!(|best| best.matches_halves(&line, 1, 1));
+            assert_eq!(halves, Portable.matches_halves(&line, 1, 1));
         }
     }
 }

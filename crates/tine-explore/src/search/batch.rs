@@ -1,18 +1,19 @@
-//! A batch of consecutive states, and the data that one round of the search computes for it.
+//! A batch of consecutive states, and the stages that it goes through.
 
 use std::ops::Range;
 
-use tine_lts::{Budget, Limit};
+use tine_lts::Limit;
 
 use super::count::{Duplicates, Tally};
 use super::goals::{BatchFindings, GoalTests, Hit};
 use super::queue::Block;
-use super::spanning_tree::Branches;
+use super::spanning_tree::unary_counts;
 use crate::buffer::Buffer;
+use crate::flags::{Flags, list_ones};
 use crate::simd::with_best_instructions;
 use crate::stepper::{Expansion, Firing, Origin, Stepper};
-use crate::store::tree::{Nodes, Tree};
-use crate::store::visited::{Scrambler, Visited};
+use crate::store::tree::{NewValues, Nodes, Tree};
+use crate::store::visited::{Candidates, Scrambler};
 use crate::symmetry::{Canoniser, Symmetry};
 
 /// What stays the same throughout a search.
@@ -24,6 +25,8 @@ pub(super) struct Plan<'a> {
     pub symmetry: Option<&'a Symmetry>,
     /// The steps to leave out of the count, if they are to be found.
     pub duplicates: Option<&'a Duplicates>,
+    /// Whether the expanded states are wanted in full.
+    pub keeps_states: bool,
 }
 
 impl Plan<'_> {
@@ -33,23 +36,35 @@ impl Plan<'_> {
     }
 }
 
-#[derive(Debug, Default)]
-#[repr(align(128))] // Threads write to neighbouring batches.
-pub(super) struct Batch {
+/// What is left of a batch when it is finished.
+pub(super) struct Summary {
     pub parents: Range<usize>,
-    /// The parents, until [`Self::commit`] replaces them by their children.
-    pub block: Block,
-    pub expansion: Expansion,
-    pub findings: BatchFindings,
+    /// The parents in full, if the plan keeps them.
+    pub states: Vec<u64>,
     pub tally: Tally,
-    /// For each successor.
-    pub keys: Buffer<u64>,
-    pub branches: Branches,
+    pub hits: Vec<Hit>,
+    /// The number of successors, new or not.
+    pub fired: usize,
+    pub children: Block,
+    /// For the spanning tree.
+    pub bit_strings: [Vec<u64>; 2],
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Batch {
+    /// The keys of the successors.
+    pub candidates: Candidates,
+    parents: Range<usize>,
+    block: Block,
+    expansion: Expansion,
+    findings: BatchFindings,
+    tally: Tally,
     /// The parents in full, and the codes of the successors, if a state has several words.
     decoded: Buffer<u64>,
     codes: Buffer<u64>,
     nodes: Nodes,
     new: Buffer<u32>,
+    unary: Flags,
     canoniser: Canoniser,
     recount: Expansion,
     /// Origins that all name the first parent.
@@ -57,19 +72,17 @@ pub(super) struct Batch {
 }
 
 impl Batch {
-    /// The parents in full.
-    pub fn states(&self, plan: Plan) -> &[u64] {
-        if plan.queues_codes() { &self.decoded } else { &self.block.states }
-    }
-
     /// Finds the successors of the parents, and their keys. Without a tree, a state is its own code.
     pub fn expand(
         &mut self,
+        first: usize,
+        block: Block,
         plan: Plan,
         tree: Option<&Tree>,
         scrambler: Scrambler,
         found: &[Option<Hit>],
     ) -> Result<(), Limit> {
+        (self.parents, self.block) = (first..first + block.len, block);
         let Batch { block, expansion, findings, decoded, codes, nodes, canoniser, .. } = self;
         let stepper = plan.stepper;
         if let Some(tree) = tree {
@@ -79,7 +92,7 @@ impl Batch {
         }
         let states = if plan.queues_codes() { &decoded[..] } else { &block.states };
         stepper.expand(states, Firing::Awake(&block.sleep), expansion)?;
-        plan.tests.inspect(self.parents.start, states, &expansion.remarks, found, findings);
+        plan.tests.inspect(first, states, &expansion.remarks, found, findings);
         let (stored, origins) = match plan.symmetry {
             None => {
                 let repeats = plan.duplicates.map_or(Ok(0), |it| it.repeats(stepper, states))?;
@@ -94,10 +107,10 @@ impl Batch {
             }
         };
         if let Some(tree) = tree {
-            with_best_instructions!(|_| tree.encode(stored, origins, nodes, codes));
+            with_best_instructions!(|best| tree.encode(best, stored, origins, nodes, codes));
         }
         let codes = if tree.is_some() { &codes[..] } else { stored };
-        let keys = self.keys.refill(codes.len());
+        let keys = self.candidates.keys.refill(codes.len());
         with_best_instructions!(|_| {
             keys.iter_mut().zip(codes).for_each(|(key, &code)| *key = scrambler.key(code))
         });
@@ -108,40 +121,53 @@ impl Batch {
     pub fn learn(
         &mut self,
         plan: Plan,
-        tree: &mut Tree,
+        tree: &Tree,
         scrambler: Scrambler,
-        budget: Budget,
+        new_values: &mut NewValues,
     ) -> Result<(), Limit> {
         let stored = if plan.queues_codes() {
             &self.expansion.successors
         } else {
             &self.canoniser.representatives
         };
-        tree.learn(stored, &mut self.nodes, &mut self.codes, budget)?;
-        for &at in &self.nodes.unknown {
-            self.keys[at as usize] = scrambler.key(self.codes[at as usize]);
+        tree.learn(stored, &mut self.nodes, &mut self.codes, new_values)?;
+        for &at in &*self.nodes.unknown {
+            self.candidates.keys[at as usize] = scrambler.key(self.codes[at as usize]);
         }
         Ok(())
     }
 
-    /// Lists the successors that were new, in their order, and their sleep sets.
-    pub fn commit(&mut self, number: usize, plan: Plan, visited: &Visited) {
+    /// The table must have seen the candidates. The new ones are the children, in their order.
+    pub fn finish(&mut self, plan: Plan) -> Summary {
         let Expansion { successors, origins, .. } = &self.expansion;
-        with_best_instructions!(|_| {
-            self.branches.record(origins, visited.new_in(number), &mut self.new)
+        let bit_strings = with_best_instructions!(|_| {
+            let is_new = self.candidates.new_keys().pack(0);
+            list_ones(is_new, &mut self.new);
+            [is_new.to_vec(), unary_counts(origins, &mut self.unary)]
         });
-        let (new, queued) =
-            (&self.new[..], if plan.queues_codes() { &self.codes[..] } else { successors });
+        let (new, block) = (&self.new[..], std::mem::take(&mut self.block));
+        let (parents, queued) = match plan.queues_codes() {
+            true => (&self.decoded[..], &self.codes[..]),
+            false => (&block.states[..], &successors[..]),
+        };
         let states = match queued.len() / origins.len().max(1) {
             1 => new.iter().map(|&at| queued[at as usize]).collect(),
-            width => new
-                .iter()
-                .flat_map(|&at| &queued[at as usize * width..][..width])
-                .copied()
-                .collect(),
+            width => {
+                let mut states = Vec::with_capacity(new.len() * width);
+                new.iter().for_each(|&at| states.extend(&queued[at as usize * width..][..width]));
+                states
+            }
         };
         let mut sleep = vec![0; new.len() * plan.stepper.sleep.words];
-        plan.stepper.sleep.inherit(&self.block.sleep, origins, new, &mut sleep);
-        self.block = Block { len: new.len(), states, sleep };
+        plan.stepper.sleep.inherit(&block.sleep, origins, new, &mut sleep);
+        Summary {
+            parents: self.parents.clone(),
+            states: if plan.keeps_states { parents.to_vec() } else { Vec::new() },
+            tally: self.tally,
+            hits: std::mem::take(&mut self.findings.hits),
+            fired: origins.len(),
+            children: Block { len: new.len(), states, sleep },
+            bit_strings,
+        }
     }
 }

@@ -1,21 +1,16 @@
-//! The breadth-first search itself.
-//!
-//! It goes in rounds of three phases, each shared among the threads: *expand* batches of the queue;
-//! *insert* their successors, each shard of the table by one thread, in the order of the queue;
-//! *commit* the new ones to the queue. No thread touches what another writes, so there are no
-//! locks, and each thread can grow its own shard. States are numbered as one thread would number
-//! them.
+//! The breadth-first search itself, a [round](super::round) at a time.
 
 use tine_lts::{Budget, Horizon, Limit, Pace};
 
-use super::batch::{Batch, Plan};
+use super::batch::{Plan, Summary};
 use super::count::Tally;
 use super::goals::Hit;
 use super::levels::Levels;
 use super::queue::{Block, Queue};
+use super::round::{Feed, Lane, Round};
 use super::spanning_tree::SpanningTree;
 use crate::store::StateStore;
-use crate::store::tree::{CODE_BITS, Tree};
+use crate::store::tree::{CODE_BITS, NewValues, Tree};
 use crate::store::visited::{Scrambler, Visited};
 use crate::workers::Workers;
 
@@ -23,16 +18,17 @@ use crate::workers::Workers;
 const WIDE_LEVEL: usize = 8192;
 /// A batch aims at this many words of successors, so that it stays in the cache.
 const BATCH_WORDS: usize = 4096;
-const BATCHES_PER_THREAD: usize = 16;
+const BATCHES_PER_THREAD: usize = 32;
+/// The table takes under half of the time, so this many threads seldom want a shard at once.
+const THREADS_PER_SHARD: usize = 2;
 /// Finding the representative of a successor costs about this many times what storing it does.
 const SYMMETRY_COST: usize = 3;
 
 /// What a search has learnt.
-#[derive(Default)]
 pub(super) struct Explored {
     pub spanning_tree: SpanningTree,
-    /// The expanded states in full, if they are wanted.
-    pub store: Option<StateStore>,
+    /// The expanded states in full, if the plan keeps them.
+    pub store: StateStore,
     pub found: Vec<Option<Hit>>,
     /// Of the expanded states.
     pub tally: Tally,
@@ -56,10 +52,10 @@ pub(super) struct Explorer<'a> {
     pub max_depth: usize,
     visited: Visited,
     /// It gives codes to states of several words.
-    tree: Option<Tree>,
+    tree: Option<(Tree, NewValues)>,
     queue: Queue,
     levels: Levels,
-    batches: Vec<Batch>,
+    lanes: Vec<Lane>,
     batch_size: usize,
     /// In the units of a [`tine_lts::Meter`].
     work: u64,
@@ -79,17 +75,25 @@ impl<'a> Explorer<'a> {
         let states = vec![0; if plan.queues_codes() { 1 } else { layout.width }];
         queue.push(Block { len: 1, states, sleep: vec![0; plan.stepper.sleep.words] });
         queue.start_next_level();
-        let found = vec![None; plan.tests.possible.len()];
+        let explored = Explored {
+            spanning_tree: SpanningTree::default(),
+            store: StateStore::new(layout.clone()),
+            found: vec![None; plan.tests.possible.len()],
+            tally: Tally::default(),
+            expanded: 0,
+            stored: 1,
+            horizon: None,
+        };
         Ok(Explorer {
             plan,
             budget,
-            explored: Explored { found, stored: 1, ..Explored::default() },
+            explored,
             max_depth: usize::MAX,
             visited: Visited::new(Scrambler::for_bits(bits), budget)?,
             tree,
             queue,
             levels: Levels::new(),
-            batches: Vec::new(),
+            lanes: Vec::new(),
             batch_size: 1,
             work: 0,
             open_goals: plan.tests.possible.iter().filter(|&&possible| possible).count(),
@@ -112,8 +116,8 @@ impl<'a> Explorer<'a> {
         }
         if !is_done(self) {
             Workers::start(self.budget, |workers| {
-                if workers.threads > 1 {
-                    self.visited.split(workers.threads, self.budget)?;
+                if workers.threads > THREADS_PER_SHARD {
+                    self.visited.split(workers.threads.div_ceil(THREADS_PER_SHARD), self.budget)?;
                 }
                 while !is_done(self) {
                     self.round(if self.is_at_wide_level() { workers } else { Workers::ONE })?;
@@ -145,11 +149,12 @@ impl<'a> Explorer<'a> {
             growth: self.levels.growth(),
         };
         let workers = workers.less(self.budget.monitor.pace(pace));
-        let count = self.take_batches(workers);
-        self.expand(workers, count)?;
-        self.note_hits(count);
-        self.insert(workers, count)?;
-        self.commit(workers, count)?;
+        let summaries = self.expand(workers)?;
+        self.note_costs(&summaries);
+        summaries.into_iter().try_for_each(|summary| self.record(summary))?;
+        if let Some((tree, new_values)) = &mut self.tree {
+            tree.absorb(new_values, self.budget)?;
+        }
         if self.explored.expanded == self.levels.current.end {
             let steps = self.levels.depth();
             self.levels.advance(self.explored.stored);
@@ -160,46 +165,50 @@ impl<'a> Explorer<'a> {
         Ok(())
     }
 
-    /// Fills batches from the head of the queue, and returns their number.
-    fn take_batches(&mut self, workers: Workers) -> usize {
-        let max = if workers.threads == 1 { 1 } else { workers.threads * BATCHES_PER_THREAD };
-        let size = self.batch_size.min(self.levels.current.len().div_ceil(max.div_ceil(8)));
-        self.batches.resize_with(self.batches.len().max(max), Batch::default);
-        let mut next = self.explored.expanded;
-        let blocks = std::iter::from_fn(|| self.queue.take(size));
-        let fill = |(batch, block): (&mut Batch, Block)| {
-            batch.parents = next..next + block.len;
-            (next, batch.block) = (batch.parents.end, block);
-        };
-        self.batches[..max].iter_mut().zip(blocks).map(fill).count()
+    /// Takes states from the head of the queue, and adds their successors to the table.
+    fn expand(&mut self, workers: Workers) -> Result<Vec<Summary>, Limit> {
+        let Explored { expanded, stored, ref found, .. } = self.explored;
+        let batches = if workers.threads == 1 { 1 } else { workers.threads * BATCHES_PER_THREAD };
+        let level = &self.levels.current;
+        let batch_size = self.batch_size.min(level.len().div_ceil(batches.div_ceil(8)));
+        let parents = (batches * batch_size).min(level.end - expanded);
+        let expected = stored + (parents as f64 * self.levels.growth().max(1.0)) as usize;
+        if let Some(slots) = self.levels.slots_wanted(expected, self.visited.slots()) {
+            self.visited.grow_to(slots, workers, self.budget)?;
+        }
+        self.lanes.resize_with(self.lanes.len().max(workers.threads), Lane::default);
+        let feed = Feed { queue: &mut self.queue, head: expanded, batch_size, tickets: 0..batches };
+        Round::new(self.plan, feed, found, self.tree.as_mut(), &mut self.visited, self.budget)
+            .run(&mut self.lanes[..workers.threads], workers)
     }
 
-    fn expand(&mut self, workers: Workers, count: usize) -> Result<(), Limit> {
-        let (batches, scrambler) = (&mut self.batches[..count], self.visited.scrambler);
-        workers.for_each(batches, |_, batch| {
-            batch.expand(self.plan, self.tree.as_ref(), scrambler, &self.explored.found)
-        })?;
-        for batch in &mut *batches {
-            if let Some(tree) = &mut self.tree {
-                batch.learn(self.plan, tree, scrambler, self.budget)?;
-            }
-            if let Some(store) = &mut self.explored.store {
-                store.extend(batch.states(self.plan), self.budget)?;
-            }
-        }
-        let parents = batches[count - 1].parents.end - self.explored.expanded;
-        let words: usize = batches.iter().map(|batch| batch.expansion.successors.len()).sum();
-        let words = words.max(parents * self.plan.stepper.layout.width);
-        let room = BATCH_WORDS * self.plan.stepper.layout.width.min(2);
+    /// Counts the work of a round, and sizes the batches of the next.
+    fn note_costs(&mut self, summaries: &[Summary]) {
+        let width = self.plan.stepper.layout.width;
+        let parents: usize = summaries.iter().map(|summary| summary.parents.len()).sum();
+        let fired: usize = summaries.iter().map(|summary| summary.fired).sum();
+        let (words, room) = (fired.max(parents) * width, BATCH_WORDS * width.min(2));
         self.batch_size = (room * parents / words).clamp(1, 2 * self.batch_size.max(8));
         let cost = if self.plan.symmetry.is_some() { SYMMETRY_COST } else { 1 };
         self.work += ((parents + words * cost) / 4) as u64;
+    }
+
+    fn record(&mut self, summary: Summary) -> Result<(), Limit> {
+        let Summary { parents, states, tally, hits, children, bit_strings, .. } = summary;
+        let (explored, budget, end) = (&mut self.explored, self.budget, parents.end);
+        let edges = tally.edges as u64;
+        explored.spanning_tree.push(parents, edges, explored.stored, &bit_strings, budget)?;
+        explored.store.extend(&states, budget)?;
+        explored.tally.add(tally)?;
+        (explored.expanded, explored.stored) = (end, explored.stored + children.len);
+        self.queue.push(children);
+        self.note_hits(&hits);
         Ok(())
     }
 
-    fn note_hits(&mut self, count: usize) {
+    fn note_hits(&mut self, hits: &[Hit]) {
         let level = &self.levels.current;
-        for hit in self.batches[..count].iter().flat_map(|batch| &batch.findings.hits) {
+        for hit in hits {
             if self.levels.depth() == self.max_depth && hit.rule.is_some() {
                 self.has_passed_over_a_hit = true;
                 continue;
@@ -216,38 +225,5 @@ impl<'a> Explorer<'a> {
                 }
             }
         }
-    }
-
-    fn insert(&mut self, workers: Workers, count: usize) -> Result<(), Limit> {
-        let keys: Vec<_> = self.batches[..count].iter().map(|batch| &batch.keys[..]).collect();
-        let at_most = self.explored.stored + keys.iter().map(|keys| keys.len()).sum::<usize>();
-        // All shards grow in the same round, so that no thread waits while another grows.
-        let slots = self.levels.slots_wanted(at_most, self.visited.slots());
-        if let Some(slots) = slots {
-            self.budget.afford::<[u8; 6]>(slots.saturating_sub(self.visited.slots()))?;
-        }
-        self.visited.insert(&keys, slots, workers, self.budget)
-    }
-
-    fn commit(&mut self, workers: Workers, count: usize) -> Result<(), Limit> {
-        let (batches, explored) = (&mut self.batches[..count], &mut self.explored);
-        workers.for_each(batches, |number, batch| {
-            batch.commit(number, self.plan, &self.visited);
-            Ok(())
-        })?;
-        for Batch { parents, block, tally, branches, .. } in batches {
-            let (edges, first_child) = (tally.edges as u64, explored.stored);
-            explored.spanning_tree.push(
-                parents.clone(),
-                edges,
-                first_child,
-                branches,
-                self.budget,
-            )?;
-            explored.tally.add(*tally)?;
-            (explored.expanded, explored.stored) = (parents.end, first_child + block.len);
-            self.queue.push(std::mem::take(block));
-        }
-        Ok(())
     }
 }

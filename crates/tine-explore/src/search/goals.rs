@@ -6,7 +6,7 @@ use itertools::Itertools;
 use tine_lts::{Field, Goal, Layout, Network, Predicate, Quiescence, RuleId};
 
 use super::ends::EndTest;
-use crate::stepper::{Remark, layout_of};
+use crate::stepper::Remark;
 
 /// Where a goal was met.
 #[derive(Clone, Copy, Debug)]
@@ -48,9 +48,21 @@ pub(super) struct BatchFindings {
     met: HashSet<usize>,
 }
 
+/// For each rule, whether the stepper must report that it can fire.
+pub(super) fn watched_rules(network: &Network, goals: &[Goal]) -> Vec<bool> {
+    // To tell that only optional rules can fire, every rule that can must be seen.
+    let needs_all = |goal: &Goal| match goal {
+        Goal::AlarmsOrQuiescence(_, quiescence) => !quiescence.optional.is_empty(),
+        _ => false,
+    };
+    let mut watched = vec![goals.iter().any(needs_all); network.rules.len()];
+    let alarmed = goals.iter().flat_map(Goal::alarms).flat_map(|alarm| &alarm.rules);
+    alarmed.for_each(|rule| watched[rule.index()] = true);
+    watched
+}
+
 impl GoalTests {
-    pub fn new(network: &Network, goals: &[Goal]) -> GoalTests {
-        let layout = layout_of(network);
+    pub fn new(network: &Network, goals: &[Goal], layout: &Layout) -> GoalTests {
         let mut tests = GoalTests {
             deadlocks: Vec::new(),
             states: Vec::new(),
@@ -58,7 +70,7 @@ impl GoalTests {
             alarms_of: vec![Vec::new(); network.rules.len()],
             alarms: Vec::new(),
             quiescent: Vec::new(),
-            ending: EndTest::of(network, &layout),
+            ending: EndTest::of(network, layout),
             width: layout.width,
             possible: Vec::new(),
         };
@@ -66,30 +78,23 @@ impl GoalTests {
             tests.possible.push(goal.is_possible(network));
             match goal {
                 Goal::Deadlock => tests.deadlocks.push(number),
-                Goal::State(wanted) => tests.states.push((number, Guard::of(wanted, &layout))),
+                Goal::State(wanted) => tests.states.push((number, Guard::of(wanted, layout))),
                 Goal::Error(components) => {
                     components.iter().for_each(|each| tests.errors[each.index()].push(number));
                 }
                 Goal::Alarms(_) => {}
                 Goal::AlarmsOrQuiescence(_, Quiescence { optional, guard }) => {
-                    tests.quiescent.push((number, optional.clone(), Guard::of(guard, &layout)));
+                    tests.quiescent.push((number, optional.clone(), Guard::of(guard, layout)));
                 }
             }
             for alarm in goal.alarms() {
                 for rule in &alarm.rules {
                     tests.alarms_of[rule.index()].push(tests.alarms.len());
                 }
-                tests.alarms.push((number, Guard::of(&alarm.guard, &layout)));
+                tests.alarms.push((number, Guard::of(&alarm.guard, layout)));
             }
         }
         tests
-    }
-
-    /// For each rule, whether the stepper must report that it can fire.
-    pub fn watched_rules(&self) -> Vec<bool> {
-        // To tell that only optional rules can fire, every rule that can must be seen.
-        let needs_all = self.quiescent.iter().any(|(_, optional, _)| !optional.is_empty());
-        self.alarms_of.iter().map(|alarms| needs_all || !alarms.is_empty()).collect()
     }
 
     /// Whether a quiescent state can meet this goal. Its run is shorter than that of a step from

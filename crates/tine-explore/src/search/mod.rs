@@ -9,16 +9,18 @@ mod explorer;
 mod goals;
 mod levels;
 mod queue;
+mod round;
 mod spanning_tree;
 #[cfg(test)]
 mod tests;
+mod ticket_lock;
 
 use tine_lts::{Budget, Findings, Goal, Layout, Limit, Network, RuleId, Step};
 
 use self::batch::Plan;
 use self::count::Duplicates;
 use self::explorer::{Explored, Explorer};
-use self::goals::{GoalTests, Hit};
+use self::goals::{GoalTests, Hit, watched_rules};
 pub(crate) use self::spanning_tree::{ExpandedBatch, SpanningTree};
 use crate::stepper::{Method, Stepper};
 use crate::store::StateStore;
@@ -72,9 +74,7 @@ impl<'a> Search<'a> {
 
     /// Each run is a shortest one.
     pub fn run(self, budget: Budget) -> Findings {
-        let tests = GoalTests::new(self.network, self.goals);
-        let findings =
-            self.stepper(&tests, budget).and_then(|it| self.explore(&it, &tests, budget));
+        let findings = self.stepper(budget).and_then(|stepper| self.explore(&stepper, budget));
         findings.unwrap_or_else(|limit| Findings {
             runs: vec![None; self.goals.len()],
             states: 0,
@@ -89,32 +89,29 @@ impl<'a> Search<'a> {
         self,
         budget: Budget,
     ) -> Result<(StateStore, SpanningTree, Stepper), Limit> {
-        let tests = GoalTests::new(self.network, &[]);
-        let stepper = self.stepper(&tests, budget)?;
-        let plan = Plan { stepper: &stepper, tests: &tests, symmetry: None, duplicates: None };
+        let stepper = self.goals(&[]).stepper(budget)?;
+        let tests = &GoalTests::new(self.network, &[], &stepper.layout);
+        let plan =
+            Plan { stepper: &stepper, tests, symmetry: None, duplicates: None, keeps_states: true };
         let mut explorer = Explorer::new(plan, budget)?;
-        explorer.explored.store = Some(StateStore::new(stepper.layout.clone()));
         explorer.run(usize::MAX)?;
         let Explored { store, spanning_tree, .. } = explorer.finish();
-        Ok((store.expect("it was asked for"), spanning_tree, stepper))
+        Ok((store, spanning_tree, stepper))
     }
 
-    fn stepper(self, tests: &GoalTests, budget: Budget) -> Result<Stepper, Limit> {
-        Stepper::by(self.method, self.network, &tests.watched_rules(), budget)
+    fn stepper(self, budget: Budget) -> Result<Stepper, Limit> {
+        Stepper::by(self.method, self.network, &watched_rules(self.network, self.goals), budget)
     }
 
-    fn explore(
-        self,
-        stepper: &Stepper,
-        tests: &GoalTests,
-        budget: Budget,
-    ) -> Result<Findings, Limit> {
+    /// The stepper must watch the rules of these goals, or of more.
+    fn explore(self, stepper: &Stepper, budget: Budget) -> Result<Findings, Limit> {
+        let tests = &GoalTests::new(self.network, self.goals, &stepper.layout);
         let duplicates = Duplicates::of(self.network, stepper);
         let counted = Some(&duplicates).filter(|it| self.exhaustive && it.are_possible());
         // Duplicates depend on labels, which a symmetry need not keep.
         let symmetry = self.symmetry.filter(|_| counted.is_none());
-        let mut explorer =
-            Explorer::new(Plan { stepper, tests, symmetry, duplicates: counted }, budget)?;
+        let plan = Plan { stepper, tests, symmetry, duplicates: counted, keeps_states: false };
+        let mut explorer = Explorer::new(plan, budget)?;
         explorer.max_depth = self.max_depth;
         let min_states =
             if self.exhaustive { usize::MAX } else { SMALL / Search::state_words(self.network) };
@@ -122,7 +119,7 @@ impl<'a> Search<'a> {
         let explored = explorer.finish();
         if symmetry.is_some() && matches!(limit, Some(Limit::Size(_))) {
             drop(explored);
-            return self.symmetry(None).explore(stepper, tests, budget);
+            return self.symmetry(None).explore(stepper, budget);
         }
         let states = explored.state_count();
         let transitions = if explored.expanded < explored.stored {
@@ -130,7 +127,8 @@ impl<'a> Search<'a> {
         } else if self.exhaustive || !duplicates.are_possible() {
             Some(explored.tally.edges)
         } else if states < SMALL as u128 {
-            Search::new(self.network).exhaustive().run(budget).transitions
+            let recount = Search::new(self.network).exhaustive().explore(stepper, budget);
+ recount.ok().and_then(|found| found.transitions)
         } else {
             None
         };

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use tine_lts::{Budget, Limit, Network, Step};
 
-use crate::buffer::Buffer;
+use crate::flags::Flags;
 use crate::stepper::{Expansion, Firing, Origin, Stepper};
 use crate::store::pages::Pages;
 
@@ -29,56 +29,17 @@ pub(crate) struct SpanningTree {
     len: usize,
 }
 
-/// The two bit strings of one batch.
-#[derive(Debug, Default)]
-pub(super) struct Branches {
-    strings: [Buffer<u64>; 2],
-    /// A byte for each bit, because setting a bit would wait for the one before.
-    flags: Buffer<u8>,
-}
-
-impl Branches {
-    /// `new` lists the positions of the new successors. They are written to `sorted` in order.
-    #[inline(always)]
-    pub fn record<'a>(
-        &mut self,
-        origins: &[Origin],
-        new: impl Iterator<Item = &'a [u32]>,
-        sorted: &mut Buffer<u32>,
-    ) {
-        let flags = cleared(&mut self.flags, origins.len());
-        new.for_each(|list| list.iter().for_each(|&at| flags[at as usize] = 1));
-        let (positions, mut count) = (sorted.refill(origins.len()), 0);
-        for (at, &flag) in flags[..origins.len()].iter().enumerate() {
-            positions[count] = at as u32;
-            count += usize::from(flag);
-        }
-        sorted.refill(count);
-        pack(flags, &mut self.strings[0]);
-
-        let parents = origins.last().map_or(0, |last| last.parent as usize);
-        let flags = cleared(&mut self.flags, origins.len() + parents);
-        origins.iter().enumerate().for_each(|(at, origin)| flags[at + origin.parent as usize] = 1);
-        pack(flags, &mut self.strings[1]);
-    }
-}
-
-fn cleared(flags: &mut Buffer<u8>, count: usize) -> &mut [u8] {
-    let flags = flags.refill(count.next_multiple_of(64));
-    flags.fill(0);
-    flags
-}
-
+/// The second bit string of a batch.
 #[inline(always)]
-fn pack(flags: &[u8], words: &mut Buffer<u64>) {
-    let bytes: &mut [u8] = bytemuck::cast_slice_mut(words.refill(flags.len() / 64));
-    for (byte, flags) in bytes.iter_mut().zip(flags.as_chunks().0) {
-        // The product gathers the lowest bit of each byte in its top byte.
-        *byte = (u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
-    }
+pub(super) fn unary_counts(origins: &[Origin], scratch: &mut Flags) -> Vec<u64> {
+    let parents = origins.last().map_or(0, |last| last.parent as usize);
+    let flags = scratch.refill(origins.len() + parents);
+    flags.fill(0);
+    origins.iter().enumerate().for_each(|(at, origin)| flags[at + origin.parent as usize] = 1);
+    scratch.pack(0).to_vec()
 }
 
-/// The positions of the ones in a string that [`pack`] wrote.
+/// The positions of the ones in a string from [`Flags::pack`].
 fn ones(string: &[u64]) -> impl Iterator<Item = usize> {
     let bytes: &[u8] = bytemuck::cast_slice(string);
     (0..8 * bytes.len()).filter(|at| bytes[at / 8] >> (at % 8) & 1 == 1)
@@ -90,11 +51,11 @@ impl SpanningTree {
         parents: Range<usize>,
         edges: u64,
         first_child: usize,
-        branches: &Branches,
+        bit_strings: &[Vec<u64>; 2],
         budget: Budget,
     ) -> Result<(), Limit> {
-        let strings = [self.len, self.len + branches.strings[0].len()];
-        for string in &branches.strings {
+        let strings = [self.len, self.len + bit_strings[0].len()];
+        for string in bit_strings {
             self.words.reserve(self.len + string.len(), budget)?;
             self.words[self.len..][..string.len()].copy_from_slice(string);
             self.len += string.len();

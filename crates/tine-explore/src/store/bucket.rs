@@ -85,7 +85,7 @@ impl Bucket {
         instructions: impl Instructions,
         value: u64,
     ) -> bool {
-        let same = instructions.matches_halves(bytemuck::cast_ref(self), value as u32);
+        let same = instructions.matches_halves(bytemuck::cast_ref(self), !0, value as u32);
         let same = same & ((1 << self.len()) - 1);
         let upper = value >> 32 & ((1 << (8 * EXTRA)) - 1);
         if EXTRA == 0 {

@@ -10,6 +10,7 @@ use super::bucket::{Bucket, slots};
 use super::pages::Pages;
 use super::table::LOOKAHEAD;
 use crate::buffer::Buffer;
+use crate::flags::{Flags, list_ones};
 use crate::simd::{Instructions, with_best_instructions};
 
 /// Keys that overflow have much the same upper bits, so they are multiplied by this on the way.
@@ -77,31 +78,27 @@ type Visit<'a> = dyn FnMut(&[u64]) -> Result<(), Limit> + 'a;
 pub(crate) struct CompactTable {
     buckets: Pages<Bucket>,
     shape: Shape,
-    pub len: usize,
     overflow: Option<Box<CompactTable>>,
-    /// For each key of a batch, whether it was added here, and whether it met a full line.
-    outcomes: Buffer<[bool; 2]>,
-    /// The keys of a batch that met a full line, their positions, and those of them that were new.
+    /// How many keys that holds.
+    overflown: usize,
+}
+
+/// What became of a batch of keys.
+#[derive(Debug, Default)]
+pub(crate) struct Outcomes {
+    /// For each key, whether it was new. During an insertion, the second bit marks a full line.
+    pub is_new: Flags,
+    /// The keys that met a full line, their positions, and what became of them.
     passed_on: Buffer<u64>,
     positions: Buffer<u32>,
-    new_in_overflow: Buffer<u32>,
+    in_overflow: Option<Box<Outcomes>>,
 }
 
 impl CompactTable {
     /// The lowest `unused` bits of every key must be zero.
     pub fn new(unused: u32) -> CompactTable {
-        let (buckets, outcomes, passed_on, positions, new_in_overflow) = Default::default();
         let shape = Shape { lines: 0, unused, extra: 0 };
-        CompactTable {
-            buckets,
-            shape,
-            len: 0,
-            outcomes,
-            overflow: None,
-            passed_on,
-            positions,
-            new_in_overflow,
-        }
+        CompactTable { buckets: Pages::default(), shape, overflow: None, overflown: 0 }
     }
 
     /// It can hold more keys than it has slots, but ever more slowly.
@@ -109,32 +106,36 @@ impl CompactTable {
         self.shape.lines * slots(self.shape.extra)
     }
 
-    /// Adds the keys, and lists the positions of the new ones in no fixed order. Of equal keys, the
-    /// first is the new one. The table must have a slot.
+    /// Adds the keys. Of equal keys, the first is the new one. The table must have a slot.
     pub fn insert(
         &mut self,
         keys: &[u64],
-        new: &mut Buffer<u32>,
+        outcomes: &mut Outcomes,
         budget: Budget,
     ) -> Result<(), Limit> {
+        let Outcomes { is_new, passed_on, positions, in_overflow } = outcomes;
         for_extra_bytes!(self.shape.extra, |EXTRA| with_best_instructions!(|best| {
-            self.insert_sized::<EXTRA>(best, keys, new)
+            self.insert_sized::<EXTRA>(best, keys, is_new.refill(keys.len()))
         }));
-        if !self.positions.is_empty() {
-            let passed_on = self.passed_on.refill(self.positions.len());
-            passed_on
-                .iter_mut()
-                .zip(&*self.positions)
-                .for_each(|(it, &at)| *it = keys[at as usize].wrapping_mul(STIR));
-            let overflow =
-                self.overflow.get_or_insert_with(|| CompactTable::new(self.shape.unused).into());
-            if overflow.len + passed_on.len() > overflow.slots() {
-                overflow.grow_to(2 * (overflow.len + passed_on.len()), budget)?;
-            }
-            overflow.insert(passed_on, &mut self.new_in_overflow, budget)?;
-            self.new_in_overflow.iter().for_each(|&at| new.push(self.positions[at as usize]));
+        with_best_instructions!(|_| list_ones(is_new.pack(1), positions));
+        if positions.is_empty() {
+            return Ok(());
         }
-        self.len += new.len();
+        for (stirred, &at) in passed_on.refill(positions.len()).iter_mut().zip(&**positions) {
+            *stirred = keys[at as usize].wrapping_mul(STIR);
+        }
+        let overflow =
+            self.overflow.get_or_insert_with(|| CompactTable::new(self.shape.unused).into());
+        if self.overflown + passed_on.len() > overflow.slots() {
+            overflow.grow_to(2 * (self.overflown + passed_on.len()), budget)?;
+        }
+        let in_overflow = in_overflow.get_or_insert_default();
+        overflow.insert(passed_on, in_overflow, budget)?;
+        let is_new = is_new.bytes_mut();
+        for (&at, &was_new) in positions.iter().zip(&*in_overflow.is_new.bytes_mut()) {
+            is_new[at as usize] = was_new;
+            self.overflown += usize::from(was_new);
+        }
         Ok(())
     }
 
@@ -144,15 +145,11 @@ impl CompactTable {
         &mut self,
         instructions: impl Instructions,
         keys: &[u64],
-        new: &mut Buffer<u32>,
+        outcomes: &mut [u8],
     ) {
         let (buckets, shape) = (&mut self.buckets[..], self.shape);
-        new.clear();
-        self.positions.clear();
-        let (fresh, full) = (new.spare(keys.len()), self.positions.spare(keys.len()));
-        let outcomes = self.outcomes.refill(keys.len());
         keys.iter().take(LOOKAHEAD).for_each(|&key| prefetch(buckets, shape.home(key)));
-        for (at, (&key, outcome)) in keys.iter().zip(&mut *outcomes).enumerate() {
+        for (at, (&key, outcome)) in keys.iter().zip(outcomes).enumerate() {
             if let Some(&ahead) = keys.get(at + LOOKAHEAD) {
                 prefetch(buckets, shape.home(ahead));
             }
@@ -160,16 +157,8 @@ impl CompactTable {
             let is_absent = !bucket.contains::<EXTRA>(instructions, value);
             let has_room = bucket.len() < slots(EXTRA);
             bucket.offer::<EXTRA>(instructions, value, is_absent & has_room);
-            *outcome = [is_absent & has_room, is_absent & !has_room];
+            *outcome = u8::from(is_absent) << u8::from(!has_room);
         }
-        let (mut added, mut passed_on) = (0, 0);
-        for (at, &[is_added, is_passed_on]) in (0..).zip(&*outcomes) {
-            (fresh[added], full[passed_on]) = (at, at);
-            added += usize::from(is_added);
-            passed_on += usize::from(is_passed_on);
-        }
-        new.keep(added);
-        self.positions.keep(passed_on);
     }
 
     /// Grows in place to at least this many slots.
@@ -182,10 +171,9 @@ impl CompactTable {
         for_extra_bytes!(new.extra, |EXTRA| with_best_instructions!(|_| {
             spread::<EXTRA>(&mut self.buckets, old, new, &mut displaced)
         }));
-        let overflow = self.overflow.take();
-        self.len -= displaced.len() + overflow.as_ref().map_or(0, |table| table.len);
-        self.shape = new;
-        let mut reinsert = |keys: &[u64]| self.insert(keys, &mut Buffer::default(), budget);
+        let (overflow, mut outcomes) = (self.overflow.take(), Outcomes::default());
+        (self.shape, self.overflown) = (new, 0);
+        let mut reinsert = |keys: &[u64]| self.insert(keys, &mut outcomes, budget);
         displaced.chunks(4096).try_for_each(&mut reinsert)?;
         overflow.map_or(Ok(()), |table| table.for_each_overflown(&mut reinsert))
     }
@@ -247,7 +235,7 @@ mod tests {
             let rng = &mut fastrand::Rng::with_seed(seed);
             let unused = rng.u32(..40);
             let (mut table, mut plain) = (CompactTable::new(unused), BTreeSet::new());
-            let (mut known, mut new) = (vec![0, u64::MAX], Buffer::default());
+            let (mut known, mut outcomes) = (vec![0, u64::MAX], Outcomes::default());
             for round in 0..12 {
                 if round == 0 || rng.u8(..3) == 0 {
                     table.grow_to(table.slots() + rng.usize(1..3000), Budget::UNLIMITED).unwrap();
@@ -260,11 +248,9 @@ mod tests {
                     known[known.len() - 1] >> unused << unused
                 };
                 let keys: Vec<_> = (0..300).map(&mut key).collect();
-                table.insert(&keys, &mut new, Budget::UNLIMITED).unwrap();
-                new.sort_unstable();
-                let expected: Vec<_> =
-                    (0..300).filter(|&at| plain.insert(keys[at as usize])).collect();
-                assert_eq!((&new[..], table.len), (&expected[..], plain.len()), "seed {seed}");
+                table.insert(&keys, &mut outcomes, Budget::UNLIMITED).unwrap();
+                let expected: Vec<_> = keys.iter().map(|&key| u8::from(plain.insert(key))).collect();
+                assert_eq!(outcomes.is_new.bytes_mut()[..300], expected, "seed {seed}");
             }
             let mut held = Vec::new();
             let mut collect = |keys: &[u64]| {

@@ -1,7 +1,8 @@
 //! The stores of states. All are exact: no two states are ever taken for one.
 
 mod bucket;
-mod compact;
+pub(crate) mod compact;
+mod dictionary;
 pub(crate) mod index;
 mod numbered;
 pub(crate) mod pages;

@@ -5,11 +5,14 @@
 //! only the nodes above those are looked up again. A pair of small numbers needs no dictionary: its
 //! number spells them out. So the dictionaries stay small enough for the cache.
 
-use hashbrown::HashTable;
+use std::hint::select_unpredictable;
+
 use tine_lts::{Budget, Limit};
 
-use super::table::hash;
+use super::dictionary::{Additions, Dictionary};
 use crate::buffer::Buffer;
+use crate::flags::{Flags, list_ones};
+use crate::simd::Instructions;
 use crate::stepper::Origin;
 
 const NUMBER_BITS: u32 = 30;
@@ -47,62 +50,11 @@ enum Node {
     Pair([usize; 2]),
 }
 
-#[derive(Default)]
-struct Dictionary {
-    values: Vec<u64>,
-    places: HashTable<u32>,
-}
-
-/// The table reads a hash's lowest bits and its highest.
-#[inline(always)]
-fn hash_of(value: u64) -> u64 {
-    hash(&[value]).rotate_left(32)
-}
-
-impl Dictionary {
-    #[inline(always)]
-    fn find(&self, value: u64) -> Option<u32> {
-        self.places.find(hash_of(value), |&place| self.values[place as usize] == value).copied()
-    }
-
-    /// The first place whose tag fits, or any if none does. It reads no value.
-    #[inline(always)]
-    fn guess(&self, value: u64) -> u32 {
-        self.places.find(hash_of(value), |_| true).map_or(0, |&place| place)
-    }
-
-    fn insert(&mut self, value: u64, budget: Budget) -> Result<u32, Limit> {
-        if let Some(known) = self.find(value) {
-            return Ok(known);
-        }
-        let Dictionary { values, places } = self;
-        if values.len() == places.capacity() {
-            if values.len() >= 1 << (NUMBER_BITS - 2) {
-                let count = values.len();
-                return Err(Limit::Size(format!(
-                    "more than {count} states of a part of the system"
-                )));
-            }
-            budget.afford::<[u64; 2]>(values.len())?;
-            // Rebuilding in the order of the values reads them in sequence, and needs only one table.
-            *places = HashTable::new();
-            places.try_reserve(2 * values.len().max(1), |_| 0).map_err(|_| Limit::Memory)?;
-            values
-                .try_reserve_exact(places.capacity() - values.len())
-                .map_err(|_| Limit::Memory)?;
-            for (place, &value) in (0..).zip(&*values) {
-                places.insert_unique(hash_of(value), place, |_| unreachable!("there is room"));
-            }
-        }
-        let place = values.len() as u32;
-        values.push(value);
-        places.insert_unique(hash_of(value), place, |_| unreachable!("there is room"));
-        Ok(place)
-    }
-}
+/// The values that were new to each node's dictionary.
+pub(crate) struct NewValues(Vec<Additions>);
 
 impl Node {
-    /// The number of a value that has this place in the node's dictionary.
+    /// The number of a value that has this place in the node's dictionary. [`MISSING`] stays so.
     #[inline(always)]
     fn number(self, place: u32) -> u32 {
         if matches!(self, Node::Word(_)) { place } else { place << 1 | 1 }
@@ -115,33 +67,25 @@ pub(crate) struct Nodes {
     parent_numbers: Buffer<u32>,
     parent_values: Buffer<u64>,
     numbers: Buffer<u32>,
-    /// Of one node: the successors' values, and the positions of those to look up.
+    /// Of one node: the successors' values, and which of them to look up.
     values: Buffer<u64>,
-    changed: Buffer<u32>,
+    is_wanted: Flags,
+    /// Of those: their positions, the values, and their places in the dictionary.
+    positions: Buffer<u32>,
+    wanted: Buffer<u64>,
+    places: Buffer<u32>,
     /// The successors that have a value that no dictionary had.
-    pub unknown: Vec<u32>,
+    pub unknown: Buffer<u32>,
 }
 
 impl Tree {
     /// The initial state, which is all zeros, has the code 0.
-    pub fn new(width: usize, budget: Budget) -> Result<Tree, Limit> {
-        let mut tree = Tree { width, nodes: Vec::new(), top: [0; 2] };
-        tree.top = tree.add_halves(0, width);
-        for (_, dictionary) in &mut tree.nodes {
-            dictionary.insert(0, budget)?;
-        }
-        Ok(tree)
-    }
-
-    fn add_halves(&mut self, first: usize, count: usize) -> [usize; 2] {
-        [(first, count / 2), (first + count / 2, count - count / 2)].map(|(first, count)| {
-            let node = match count {
-                1 => Node::Word(first),
-                _ => Node::Pair(self.add_halves(first, count)),
-            };
-            self.nodes.push((node, Dictionary::default()));
-            self.nodes.len() - 1
-        })
+    pub fn new(width: usize, budget: Budget) -> Result<(Tree, NewValues), Limit> {
+        let mut nodes = Vec::new();
+        let top = add_halves(&mut nodes, 0, width);
+        let new_values = NewValues(nodes.iter().map(|_| Additions::default()).collect());
+        let nodes = nodes.into_iter().map(|node| Ok((node, Dictionary::new(budget)?)));
+        Ok((Tree { width, nodes: nodes.collect::<Result<_, Limit>>()?, top }, new_values))
     }
 
     /// Writes the states that have these codes, and keeps their nodes for [`Self::encode`].
@@ -160,14 +104,14 @@ impl Tree {
         };
         split(codes, NUMBER_BITS, self.top, numbers);
         for (at, (node, dictionary)) in self.nodes.iter().enumerate().rev() {
-            let values = &mut values[row(at)];
+            let (values, listed) = (&mut values[row(at)], dictionary.words());
             let numbered = values.iter_mut().zip(&numbers[row(at)]);
             match *node {
                 Node::Word(word) => {
                     for ((value, &number), state) in
                         numbered.zip(states.chunks_exact_mut(self.width))
                     {
-                        *value = dictionary.values[number as usize];
+                        *value = listed[number as usize];
                         state[word] = *value;
                     }
                 }
@@ -175,9 +119,9 @@ impl Tree {
                     for (value, &number) in numbered {
                         let is_spelt = number & 1 == 0;
                         let listed =
-                            dictionary.values[if is_spelt { 0 } else { number as usize >> 1 }];
+                            listed[if is_spelt { 0 } else { number as usize >> 1 }];
                         *value =
-                            std::hint::select_unpredictable(is_spelt, read_spelt(number), listed);
+                            select_unpredictable(is_spelt, read_spelt(number), listed);
                     }
                     split(values, 32, children, numbers);
                 }
@@ -190,6 +134,7 @@ impl Tree {
     #[inline(always)]
     pub fn encode(
         &self,
+        instructions: impl Instructions,
         successors: &[u64],
         origins: &[Origin],
         nodes: &mut Nodes,
@@ -197,76 +142,71 @@ impl Tree {
     ) {
         let (count, parents) = (origins.len(), nodes.parent_numbers.len() / self.nodes.len());
         let numbers = nodes.numbers.refill(self.nodes.len() * count);
-        let (changed, values) = (nodes.changed.refill(count), nodes.values.refill(count));
+        let values = nodes.values.refill(count);
         for (at, (node, dictionary)) in self.nodes.iter().enumerate() {
             let (below, own) = numbers.split_at_mut(at * count);
+            let own = &mut own[..count];
             let parent_numbers = &nodes.parent_numbers[at * parents..][..parents];
             let parent_values = &nodes.parent_values[at * parents..][..parents];
-            let own = &mut own[..count];
+            let rows = own.iter_mut().zip(&mut *values);
             match *node {
                 Node::Word(word) => {
-                    for (value, state) in values.iter_mut().zip(successors.chunks_exact(self.width))
+                    let states = successors.chunks_exact(self.width).zip(origins);
+                    for (((number, value), is_wanted), (state, origin)) in
+                        rows.zip(nodes.is_wanted.refill(count)).zip(states)
                     {
-                        *value = state[word];
+                        let parent = origin.parent as usize;
+                        (*value, *number) = (state[word], parent_numbers[parent]);
+                        *is_wanted = u8::from(*value != parent_values[parent]);
                     }
-                    own.fill(MISSING);
                 }
                 Node::Pair(children) => {
                     let [left, right] = children.map(|child| &below[child * count..][..count]);
-                    for (((value, number), &left), &right) in
-                        values.iter_mut().zip(&mut *own).zip(left).zip(right)
-                    {
+                    for ((number, value), (&left, &right)) in rows.zip(left.iter().zip(right)) {
                         (*value, *number) = (pair(left, right, 32), spell(left, right));
                     }
                     if !own.contains(&MISSING) {
                         continue;
                     }
+                    let rows = own.iter_mut().zip(&*values).zip(origins);
+                    for (((number, value), origin), is_wanted) in
+                        rows.zip(nodes.is_wanted.refill(count))
+                    {
+                        let (parent, is_listed) = (origin.parent as usize, *number == MISSING);
+                        *is_wanted = u8::from(is_listed & (*value != parent_values[parent]));
+                        *number = select_unpredictable(is_listed, parent_numbers[parent], *number);
+                    }
                 }
             }
-            for ((number, &value), origin) in own.iter_mut().zip(&*values).zip(origins) {
-                let parent = origin.parent as usize;
-                let (is_same, inherited) = (value == parent_values[parent], parent_numbers[parent]);
-                *number = std::hint::select_unpredictable(is_same, inherited, *number);
-            }
-            let mut listed = 0;
-            for (index, &number) in (0..).zip(&*own) {
-                changed[listed] = index;
-                listed += usize::from(number == MISSING);
-            }
-            // Two short loops let the processor wait for many misses of the cache at once.
-            for &index in &changed[..listed] {
-                own[index as usize] = dictionary.guess(values[index as usize]);
-            }
-            for &index in &changed[..listed] {
-                let (number, value) = (&mut own[index as usize], values[index as usize]);
-                let is_right = dictionary.values[*number as usize] == value;
-                let place = if is_right { Some(*number) } else { dictionary.find(value) };
-                *number = place.map_or(MISSING, |place| node.number(place));
+            list_ones(nodes.is_wanted.pack(0), &mut nodes.positions);
+            let positions = &nodes.positions[..];
+            let (wanted, places) =
+                (nodes.wanted.refill(positions.len()), nodes.places.refill(positions.len()));
+            wanted.iter_mut().zip(positions).for_each(|(it, &at)| *it = values[at as usize]);
+            dictionary.look_up(instructions, wanted, places, MISSING);
+            for (&at, &place) in positions.iter().zip(&*places) {
+                own[at as usize] = node.number(place);
             }
         }
-        nodes.unknown.clear();
         let [left, right] = self.top.map(|child| &numbers[child * count..][..count]);
-        for (index, (code, (&l, &r))) in
-            codes.refill(count).iter_mut().zip(left.iter().zip(right)).enumerate()
-        {
-            *code = pair(l, r, NUMBER_BITS);
-            if l | r == MISSING {
-                nodes.unknown.push(index as u32);
-            }
+        let rows = codes.refill(count).iter_mut().zip(nodes.is_wanted.refill(count));
+        for ((code, is_unknown), (&left, &right)) in rows.zip(left.iter().zip(right)) {
+            (*code, *is_unknown) = (pair(left, right, NUMBER_BITS), u8::from(left | right == MISSING));
         }
+        list_ones(nodes.is_wanted.pack(0), &mut nodes.unknown);
     }
 
-    /// Adds the values that [`Self::encode`] did not find, and writes the codes that it left out.
+    /// Numbers the values that [`Self::encode`] did not find, and writes the codes that it left out.
     pub fn learn(
-        &mut self,
+        &self,
         successors: &[u64],
         nodes: &mut Nodes,
         codes: &mut [u64],
-        budget: Budget,
+        NewValues(new_values): &mut NewValues,
     ) -> Result<(), Limit> {
         let (count, numbers) = (codes.len(), &mut nodes.numbers[..]);
         let unknown = || nodes.unknown.iter().map(|&index| index as usize);
-        for (at, (node, dictionary)) in self.nodes.iter_mut().enumerate() {
+        for (at, ((node, dictionary), additions)) in self.nodes.iter().zip(new_values).enumerate() {
             for index in unknown() {
                 let number = |node: usize| numbers[node * count + index];
                 if number(at) == MISSING {
@@ -278,7 +218,7 @@ impl Tree {
                         }
                     };
                     numbers[at * count + index] = match spelt {
-                        MISSING => node.number(dictionary.insert(value, budget)?),
+                        MISSING => node.number(additions.number(value, dictionary)?),
                         number => number,
                     };
                 }
@@ -290,6 +230,24 @@ impl Tree {
         }
         Ok(())
     }
+
+    /// A code from [`Self::learn`] cannot be decoded before this.
+    pub fn absorb(&mut self, new_values: &mut NewValues, budget: Budget) -> Result<(), Limit> {
+        let mut nodes = self.nodes.iter_mut().zip(&mut new_values.0);
+        nodes.try_for_each(|((_, dictionary), additions)| dictionary.absorb(additions, budget))
+    }
+}
+
+/// Adds the nodes for `count` words, and returns the two at the top.
+fn add_halves(nodes: &mut Vec<Node>, first: usize, count: usize) -> [usize; 2] {
+    [(first, count / 2), (first + count / 2, count - count / 2)].map(|(first, count)| {
+        let node = match count {
+            1 => Node::Word(first),
+            _ => Node::Pair(add_halves(nodes, first, count)),
+        };
+        nodes.push(node);
+        nodes.len() - 1
+    })
 }
 
 #[inline(always)]
@@ -305,7 +263,7 @@ mod tests {
     fn states_keep_their_codes_whether_pairs_are_spelt_or_listed() {
         let (rng, budget) = (&mut fastrand::Rng::with_seed(1), Budget::UNLIMITED);
         for width in [2, 4, 6, 10, 32] {
-            let mut tree = Tree::new(width, budget).unwrap();
+            let (mut tree, mut new_values) = Tree::new(width, budget).unwrap();
             let (mut nodes, mut states, mut codes) = <(Nodes, Buffer<u64>, Buffer<u64>)>::default();
             let (mut parents, mut known) = (vec![0], std::collections::HashMap::new());
             for _ in 0..60 {
@@ -318,8 +276,9 @@ mod tests {
                     state[rng.usize(..width)] = rng.u64(..) >> [62, 0, 0][rng.usize(..3)];
                     successors.extend(state);
                 }
-                tree.encode(&successors, &origins, &mut nodes, &mut codes);
-                tree.learn(&successors, &mut nodes, &mut codes, budget).unwrap();
+                tree.encode(crate::simd::Portable, &successors, &origins, &mut nodes, &mut codes);
+                tree.learn(&successors, &mut nodes, &mut codes, &mut new_values).unwrap();
+ tree.absorb(&mut new_values, budget).unwrap();
                 for (state, &code) in successors.chunks(width).zip(&*codes) {
                     assert!(
                         code < 1 << CODE_BITS
@@ -330,7 +289,7 @@ mod tests {
                 tree.decode(&parents, &mut nodes, &mut states);
                 assert_eq!(*states, successors);
             }
-            assert!(width == 2 || tree.nodes.last().unwrap().1.values.len() > 1);
+            assert!(width == 2 || tree.nodes.last().unwrap().1.words().len() > 1);
         }
     }
 }

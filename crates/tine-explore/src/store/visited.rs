@@ -1,10 +1,10 @@
-//! The set of visited states, in shards that one thread each can fill and grow.
+//! The set of visited states, in shards that different threads can fill at once.
 
 use tine_lts::{Budget, Limit};
 
-use super::compact::CompactTable;
+use super::compact::{CompactTable, Outcomes};
 use crate::buffer::Buffer;
-use crate::simd::with_best_instructions;
+use crate::flags::Flags;
 use crate::workers::Workers;
 
 /// Turns the code of a state into its key. It is a bijection, so a key identifies its state.
@@ -29,62 +29,27 @@ impl Scrambler {
 
 pub(crate) struct Visited {
     pub scrambler: Scrambler,
-    shards: Vec<Shard>,
-}
-
-/// Of `n` shards, each has one `n`th of the range of keys.
-#[repr(align(128))] // Threads write to neighbouring shards.
-struct Shard {
-    table: CompactTable,
-    /// For each batch of the round, the positions of the keys that were new.
-    new: Vec<Buffer<u32>>,
-    own_keys: Buffer<u64>,
-    positions: Buffer<u32>,
-}
-
-impl Shard {
-    fn new(unused: u32) -> Shard {
-        let (new, own_keys, positions) = Default::default();
-        Shard { table: CompactTable::new(unused), new, own_keys, positions }
-    }
-
-    /// Adds those of the keys that belong to shard `number` of `count`.
-    fn insert(
-        &mut self,
-        (number, count): (usize, usize),
-        batch: usize,
-        keys: &[u64],
-        budget: Budget,
-    ) -> Result<(), Limit> {
-        self.new.resize_with(self.new.len().max(batch + 1), Buffer::default);
-        let new = &mut self.new[batch];
-        if count == 1 {
-            return self.table.insert(keys, new, budget);
-        }
-        let (own, positions) =
-            (self.own_keys.refill(keys.len()), self.positions.refill(keys.len()));
-        let mut kept = 0;
-        with_best_instructions!(|_| for (at, &key) in keys.iter().enumerate() {
-            let stretched = u128::from(key) * count as u128;
-            (own[kept], positions[kept]) = (stretched as u64, at as u32);
-            kept += usize::from((stretched >> 64) as usize == number);
-        });
-        self.table.insert(&own[..kept], new, budget)?;
-        new.iter_mut().for_each(|at| *at = positions[*at as usize]);
-        Ok(())
-    }
+    /// Of `n` shards, each has one `n`th of the range of keys.
+    pub shards: Vec<CompactTable>,
 }
 
 impl Visited {
     /// It has one shard, and holds the code 0.
     pub fn new(scrambler: Scrambler, budget: Budget) -> Result<Visited, Limit> {
-        let mut visited = Visited { scrambler, shards: vec![Shard::new(scrambler.unused)] };
-        visited.insert(&[&[scrambler.key(0)]], Some(32), Workers::ONE, budget)?;
-        Ok(visited)
+        let mut table = CompactTable::new(scrambler.unused);
+        table.grow_to(32, budget)?;
+        table.insert(&[scrambler.key(0)], &mut Outcomes::default(), budget)?;
+        Ok(Visited { scrambler, shards: vec![table] })
     }
 
     pub fn slots(&self) -> usize {
-        self.shards.iter().map(|shard| shard.table.slots()).sum()
+        self.shards.iter().map(CompactTable::slots).sum()
+    }
+
+    pub fn grow_to(&mut self, slots: usize, workers: Workers, budget: Budget) -> Result<(), Limit> {
+        budget.afford::<[u8; 6]>(slots.saturating_sub(self.slots()))?;
+        let share = slots.div_ceil(self.shards.len());
+        workers.for_each(&mut self.shards, |_, shard| shard.grow_to(share, budget))
     }
 
     /// Divides the only shard into this many.
@@ -92,32 +57,77 @@ impl Visited {
         let (slots, whole) = (self.slots(), self.shards.remove(0));
         assert!(self.shards.is_empty());
         let unused = self.scrambler.unused + count.trailing_zeros();
-        self.shards.resize_with(count, || Shard::new(unused));
-        self.insert(&[], Some(slots), Workers::ONE, budget)?;
-        whole.table.for_each_batch(&mut |keys| self.insert(&[keys], None, Workers::ONE, budget))
-    }
-
-    /// Grows to `slots`, and adds batches of keys. Of equal keys, the first is the new one.
-    pub fn insert(
-        &mut self,
-        batches: &[&[u64]],
-        slots: Option<usize>,
-        workers: Workers,
-        budget: Budget,
-    ) -> Result<(), Limit> {
-        let count = self.shards.len();
-        workers.for_each(&mut self.shards, |number, shard| {
-            if let Some(slots) = slots {
-                shard.table.grow_to(slots.div_ceil(count), budget)?;
-            }
-            let mut batches = batches.iter().enumerate();
-            batches.try_for_each(|(at, keys)| shard.insert((number, count), at, keys, budget))
+        self.shards.resize_with(count, || CompactTable::new(unused));
+        self.grow_to(slots, Workers::ONE, budget)?;
+        let mut candidates = Candidates::default();
+        whole.for_each_batch(&mut |keys| {
+            candidates.keys.refill(keys.len()).copy_from_slice(keys);
+            candidates.distribute(count);
+            let mut shards = self.shards.iter_mut().enumerate();
+            shards.try_for_each(|(number, shard)| candidates.insert(number, shard, budget))
         })
     }
+}
 
-    /// The positions of the keys that were new in one of the last batches, a list for each shard.
-    pub fn new_in(&self, batch: usize) -> impl Iterator<Item = &[u32]> {
-        self.shards.iter().map(move |shard| &shard.new[batch][..])
+/// A batch of keys on its way through the shards.
+#[derive(Debug, Default)]
+pub(crate) struct Candidates {
+    pub keys: Buffer<u64>,
+    shares: Vec<Share>,
+    is_new: Flags,
+}
+
+/// The keys of one shard, with their positions in the batch. A sole shard needs neither list.
+#[derive(Debug, Default)]
+struct Share {
+    keys: Buffer<u64>,
+    positions: Buffer<u32>,
+    outcomes: Outcomes,
+}
+
+impl Candidates {
+    pub fn distribute(&mut self, shards: usize) {
+        self.shares.resize_with(shards, Share::default);
+        if shards == 1 {
+            return;
+        }
+        for share in &mut self.shares {
+            share.keys.clear();
+            share.positions.clear();
+        }
+        for (at, &key) in (0..).zip(&*self.keys) {
+            let stretched = u128::from(key) * shards as u128;
+            let share = &mut self.shares[(stretched >> 64) as usize];
+            share.keys.push(stretched as u64);
+            share.positions.push(at);
+        }
+    }
+
+    /// Adds the keys that belong to the shard with this number.
+    pub fn insert(
+        &mut self,
+        number: usize,
+        shard: &mut CompactTable,
+        budget: Budget,
+    ) -> Result<(), Limit> {
+        let is_sole = self.shares.len() == 1;
+        let Share { keys, outcomes, .. } = &mut self.shares[number];
+        shard.insert(if is_sole { &self.keys } else { keys }, outcomes, budget)
+    }
+
+    /// Which keys were new, once every shard has its share. Of equal keys, that is the first.
+    pub fn new_keys(&mut self) -> &mut Flags {
+        match &mut self.shares[..] {
+            [sole] => &mut sole.outcomes.is_new,
+            shares => {
+                let is_new = self.is_new.refill(self.keys.len());
+                for Share { positions, outcomes, .. } in shares {
+                    let flags = positions.iter().zip(outcomes.is_new.bytes_mut());
+                    flags.for_each(|(&at, flag)| is_new[at as usize] = *flag);
+                }
+                &mut self.is_new
+            }
+        }
     }
 }
 
