@@ -11,7 +11,6 @@ use super::effects::Effects;
 use super::events::Event;
 use super::groups::sort_into_groups;
 use super::guards::Guards;
-
 use super::masks::{MAX_ENTRIES, for_mask_words, list_origins, mask_words, ones, set_bit};
 use super::{Expansion, Firing, Origin, Prepared, Remark, Successors};
 use crate::simd::with_best_instructions;
@@ -33,9 +32,11 @@ pub(super) struct Grouped {
 }
 
 struct Group {
-    /// The first two participants, or the only one twice.
+    /// The first two participants, or the only one twice. One that decides comes first.
     pair: [Participant; 2],
     others: Box<[Participant]>,
+    /// The group is certain, and one participant never offers more than the one event.
+    is_decided: bool,
     first_event: u32,
     succeeding: u64,
     /// Those that succeed, unless the group is certain.
@@ -80,7 +81,7 @@ impl Grouped {
         for (class, group) in (0..).zip(groups) {
             let participants = (0..group[0].parts.len())
                 .map(|nth| grouped.add_participant(group, nth, network, layout, columns));
-            let participants: Vec<_> = participants.collect::<Option<_>>()?;
+            let mut participants: Vec<_> = participants.collect::<Option<_>>()?;
             let mask = |is_member: &dyn Fn(usize) -> bool| {
                 (0..group.len()).filter(|&bit| is_member(bit)).map(|bit| 1 << bit).sum::<u64>()
             };
@@ -90,7 +91,11 @@ impl Grouped {
             if is_certain {
                 set_bit(&mut grouped.certain, class as usize);
             }
+            let decides = |offers: &[u64]| offers.iter().all(|events| events.count_ones() <= 1);
+            let decider = grouped.offers_of(&participants).position(decides).filter(|_| is_certain);
+            participants.swap(0, decider.unwrap_or(0));
             grouped.groups.push(Group {
+                is_decided: decider.is_some(),
                 pair: [participants[0], participants[participants.len().min(2) - 1]],
                 others: participants.into_iter().skip(2).collect(),
                 first_event: numbered.len() as u32,
@@ -124,13 +129,17 @@ impl Grouped {
         Some(Participant { field: layout.field(component), offers })
     }
 
-    /// Whether the participants that were added last have one event in common if each offers any.
+    /// The offers of each of the participants that were added last.
+    fn offers_of(&self, participants: &[Participant]) -> impl Iterator<Item = &[u64]> {
+        let starts = participants.iter().map(|each| each.offers).chain([self.offers.len()]);
+        starts.tuple_windows().map(|(start, end)| &self.offers[start..end])
+    }
+
+    /// Whether those participants have one event in common if each offers any.
     fn always_agree_on_one(&self, participants: &[Participant]) -> bool {
-        let ends = participants.iter().skip(1).map(|each| each.offers).chain([self.offers.len()]);
         let mut common = vec![!0u64];
-        for (participant, end) in participants.iter().zip(ends) {
-            let offers = self.offers[participant.offers..end].iter().filter(|&&events| events != 0);
-            let offers = offers.unique().collect_vec();
+        for offers in self.offers_of(participants) {
+            let offers = offers.iter().filter(|&&events| events != 0).unique().collect_vec();
             if common.len() * offers.len() > MAX_COMBINATIONS {
                 return false;
             }
@@ -174,35 +183,36 @@ impl Grouped {
 
     /// Lists the events to fire of each group in `into.origins`.
     #[inline(always)]
-    fn select_events(
-        &self,
-        states: &[u64],
-        sleep: &[u64],
-        fires_loops: bool,
-        into: &mut Expansion,
-    ) {
-        let (width, words, offers) = (self.width, self.guards.words, &self.offers[..]);
+    fn select_events(&self, width: usize, states: &[u64], firing: Firing, into: &mut Expansion) {
+        let (sleep, fires_loops) = (firing.sleep(), firing.fires_loops());
+        let (words, groups, offers) = (self.guards.words, &self.groups[..], &self.offers[..]);
         let pending = into.pending.refill(into.origins.len());
         let (has_step, mut degree) = (&mut into.has_step[..], 0);
         for (&Origin { parent, event: number }, pending) in into.origins.iter().zip(pending) {
-            let (group, state) =
-                (&self.groups[number as usize], &states[parent as usize * width..][..width]);
-            let offered = |each: &Participant| offers[each.offers + each.field.of(state)];
+            let group = &groups[number as usize];
+            let offered = |Participant { field, offers: first }: &Participant| {
+                let word = if width == 1 { 0 } else { field.word as usize };
+                offers[first + field.of_word(states[parent as usize * width + word])]
+            };
+            let fired = if fires_loops { group.succeeding } else { group.moving };
+            let origin = Origin { parent, event: group.first_event };
+            if group.is_decided {
+                *pending = (offered(&group.pair[0]) & fired, origin);
+                continue;
+            }
             let pair = offered(&group.pair[0]) & offered(&group.pair[1]);
             let enabled = group.others.iter().fold(pair, |enabled, each| enabled & offered(each));
             degree += u64::from((enabled & group.counted).count_ones());
             let asleep = sleep.get(parent as usize * words + number as usize / 64);
             let is_asleep = asleep.map_or(0, |word| word >> (number % 64) & 1);
-            let fired = if fires_loops { group.succeeding } else { group.moving };
-            let events = enabled & fired & is_asleep.wrapping_sub(1);
-            *pending = (events, Origin { parent, event: group.first_event });
+            *pending = (enabled & fired & is_asleep.wrapping_sub(1), origin);
             has_step[parent as usize] |= enabled != 0;
             if enabled & group.reported != 0 {
                 let remark = |bit| (parent, self.remarks[group.first_event as usize + bit]);
                 into.remarks.extend(ones(enabled & group.reported).map(remark));
             }
         }
-        if has_step.contains(&false) {
+        if has_step.iter().fold(false, |any, has_step| any | !has_step) {
             let stuck = has_step.iter().positions(|has_step| !has_step);
             into.remarks.extend(stuck.map(|parent| (parent as u32, Remark::Stuck)));
             into.remarks.sort_by_key(|remark| remark.0);
@@ -214,13 +224,15 @@ impl Grouped {
 impl Successors for Grouped {
     fn expand(&self, states: &[u64], firing: Firing, into: &mut Expansion) -> Result<(), Limit> {
         into.clear();
-        let (sleep, fires_loops) = (firing.sleep(), firing.fires_loops());
         for_mask_words!(self.guards.words, |WORDS| with_best_instructions!(|_| {
-            self.select_groups::<WORDS>(states, sleep, into)
+            self.select_groups::<WORDS>(states, firing.sleep(), into)
         }));
         with_best_instructions!(|_| {
             list_origins(&into.pending, &mut into.origins);
-            self.select_events(states, sleep, fires_loops, into);
+            match self.width {
+                1 => self.select_events(1, states, firing, into),
+                width => self.select_events(width, states, firing, into),
+            }
             list_origins(&into.pending, &mut into.origins);
         });
         let successors = into.successors.refill(into.origins.len() * self.width);

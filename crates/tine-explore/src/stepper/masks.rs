@@ -54,33 +54,40 @@ pub(super) fn any<const WORDS: usize>(mask: [u64; WORDS]) -> bool {
 /// Lists an origin for each bit of each word. A word comes with the origin of its lowest bit.
 #[inline(always)]
 pub(super) fn list_origins(words: &[(u64, Origin)], into: &mut Buffer<Origin>) {
-    /// This many are written before testing whether there are more.
-    const BURST: usize = 4;
-    let counts = words.iter().map(|(bits, _)| bits.count_ones() as usize);
-    let (total, other_than_one) =
-        counts.fold((0, 0), |(total, any), count| (total + count, any | count ^ 1));
-    if other_than_one == 0 {
-        for (origin, &(bits, Origin { parent, event })) in into.refill(total).iter_mut().zip(words)
-        {
-            *origin = Origin { parent, event: event + bits.trailing_zeros() };
-        }
-        return;
+    const SAMPLE: usize = 32;
+    let sample = words.iter().step_by(words.len() / SAMPLE + 1);
+    let suffices = |burst| sample.clone().filter(|it| it.0.count_ones() > burst).count() <= 2;
+    if suffices(1) {
+        list_in_bursts::<1>(words, into)
+    } else if suffices(2) {
+        list_in_bursts::<2>(words, into)
+    } else {
+        list_in_bursts::<4>(words, into)
     }
+}
+
+/// Writes `BURST` origins at a time, needed or not, since a branch on how many is hard to predict.
+#[inline(always)]
+fn list_in_bursts<const BURST: usize>(words: &[(u64, Origin)], into: &mut Buffer<Origin>) {
     into.clear();
-    let origins = into.spare(total + BURST);
-    let mut listed = 0;
-    for &(mut bits, Origin { parent, event: base }) in words {
-        let mut at = listed;
-        listed += bits.count_ones() as usize;
-        while at < listed {
-            for origin in &mut origins[at..at + BURST] {
-                *origin = Origin { parent, event: base + bits.trailing_zeros() };
-                bits &= bits.wrapping_sub(1);
+    for words in words.chunks(32) {
+        let (origins, mut listed) = (into.spare(64 * words.len()), 0);
+        for &(mut bits, Origin { parent, event: base }) in words {
+            let mut at = listed;
+            listed += bits.count_ones() as usize;
+            loop {
+                for origin in &mut origins[at..at + BURST] {
+                    *origin = Origin { parent, event: base + bits.trailing_zeros() };
+                    bits &= bits.wrapping_sub(1);
+                }
+                at += BURST;
+                if bits == 0 {
+                    break;
+                }
             }
-            at += BURST;
         }
+        into.keep(listed);
     }
-    into.keep(total);
 }
 
 pub(super) fn unite(set: &mut [u64], other: &[u64]) {
