@@ -1,4 +1,5 @@
-//! The last resort when the system refuses memory, as it does under `ulimit -v`.
+//! The program's allocator. It asks for huge pages, and is the last resort when the system refuses
+//! memory, as it does under `ulimit -v`.
 //!
 //! Work asks its budget before it takes much memory, and ends as unknown if there is none. A refusal
 //! that no budget foresaw would abort the program, and that looks like a crash.
@@ -10,17 +11,36 @@ use std::io::Write;
 
 /// The exit code for a limit that was met before there was an answer.
 const UNKNOWN: i32 = 3;
+/// Blocks of this many bytes are mostly tables, whose random reads are faster in huge pages.
+const LARGE: usize = 8 << 20;
 
 /// The system's allocator, except that a refusal ends the program with a message.
-pub struct ExitOnRefusal;
+pub struct Allocator;
 
 #[inline]
-fn granted(memory: *mut u8) -> *mut u8 {
+fn granted(memory: *mut u8, size: usize) -> *mut u8 {
     if memory.is_null() {
         give_up();
     }
+    if size >= LARGE {
+        advise_huge_pages(memory, size);
+    }
     memory
 }
+
+/// The advice covers whole pages, so that the block's mapping stays in one piece and can be moved.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[cold]
+fn advise_huge_pages(memory: *mut u8, size: usize) {
+    // SAFETY: it takes no pointer.
+    let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    let offset = memory.addr() % page;
+    // SAFETY: this advice changes no content. A kernel that refuses it works the same, more slowly.
+    unsafe { libc::madvise(memory.wrapping_sub(offset).cast(), offset + size, libc::MADV_HUGEPAGE) };
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+fn advise_huge_pages(_memory: *mut u8, _size: usize) {}
 
 /// It allocates nothing. If the exit does, and is refused, the program aborts after all.
 #[cold]
@@ -36,23 +56,23 @@ fn give_up() {
 }
 
 // SAFETY: each call is passed to the system's allocator unchanged, and nothing here unwinds.
-unsafe impl GlobalAlloc for ExitOnRefusal {
+unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises are those that `System` asks for.
-        granted(unsafe { System.alloc(layout) })
+        granted(unsafe { System.alloc(layout) }, layout.size())
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        granted(unsafe { System.alloc_zeroed(layout) })
+        granted(unsafe { System.alloc_zeroed(layout) }, layout.size())
     }
 
     #[inline]
     unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: as above, and `System` allocated the memory.
-        granted(unsafe { System.realloc(memory, layout, size) })
+        granted(unsafe { System.realloc(memory, layout, size) }, size)
     }
 
     #[inline]

@@ -6,6 +6,6 @@ mod cgroups;
 mod limits;
 mod system;
 
-pub use allocator::ExitOnRefusal;
+pub use allocator::Allocator;
 pub use limits::{Limits, Watchdog};
 pub use system::{release_free_memory, unlimited};

@@ -4,7 +4,7 @@
 //! lists only the local states that it has, so the unused states of a large component cost nothing.
 
 use hashbrown::HashTable;
-use tine_lts::{Budget, Limit, Meter, StateId};
+use tine_lts::{Budget, Limit, Meter, StateId, prefetch};
 
 /// A set of assignments to one level and all below it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -200,6 +200,19 @@ impl<'a> Forest<'a> {
     pub fn cached(&self, key: Key) -> Option<Node> {
         let (stored, result) = self.cache[key.hash() as usize & (self.cache.len() - 1)];
         (stored == key).then_some(result)
+    }
+
+    /// Whether looking a result up usually means waiting for memory.
+    #[inline]
+    pub fn is_worth_prefetching(&self) -> bool {
+        self.cache.len() >= 1 << 18
+    }
+
+    /// Starts loading what an operation will read first.
+    #[inline]
+    pub fn prefetch(&self, key: Key) {
+        prefetch(&self.cache, key.hash() as usize & (self.cache.len() - 1));
+        prefetch(&self.headers, key.first.0 as usize);
     }
 
     #[inline]

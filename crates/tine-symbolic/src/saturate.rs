@@ -200,6 +200,12 @@ impl Saturation<'_, '_> {
 
         let link = self.chains.link_at(chain, level);
         let rest = link.map_or(chain, |link| link.rest);
+        let prefetches = within == Node::ANY && self.forest.is_worth_prefetching();
+        if prefetches && link.is_none() {
+            for branch in self.forest.branches(set) {
+                self.forest.prefetch(self.key(branch.child, rest, within));
+            }
+        }
         while let Some(&branch) = self.forest.branches(set).get(self.open[level].taken) {
             let Branch { value: from, child: source } = branch;
             let stay = [(from, from)];
@@ -219,6 +225,10 @@ impl Saturation<'_, '_> {
         while let Some((from, done)) = self.next_to_fire(level).filter(|_| !table.is_empty()) {
             let starts = table.row(from);
             self.forest.meter.charge(starts.len() - done)?;
+            if prefetches {
+                let source = self.open[level].children[from.index()];
+                starts.iter().for_each(|it| self.forest.prefetch(self.key(source, it.rest, within)));
+            }
             for (done, start) in starts.iter().enumerate().skip(done) {
                 self.open[level].firing = Some((from, done));
                 let (children, to) = (&self.open[level].children, start.target);

@@ -1,6 +1,7 @@
 //! Operations on sets. Both operands of an operation are at the same level.
 
 use foldhash::HashMap;
+use itertools::{EitherOrBoth, Itertools};
 use tine_lts::{Limit, StateId};
 
 use crate::forest::{Branch, Forest, Key, Node, Operation};
@@ -39,6 +40,16 @@ impl Forest<'_> {
         let key = Key::new(Operation::Union, a, b, 0);
         if let Some(result) = self.cached(key) {
             return Ok(result);
+        }
+        if self.is_worth_prefetching() {
+            let by_value = |left: &&Branch, right: &&Branch| left.value.cmp(&right.value);
+            let pairs = self.branches(a).iter().merge_join_by(self.branches(b), by_value);
+            for (left, right) in pairs.filter_map(EitherOrBoth::both) {
+                let (low, high) = (left.child.min(right.child), left.child.max(right.child));
+                if low != high {
+                    self.prefetch(Key::new(Operation::Union, low, high, 0));
+                }
+            }
         }
         let mark = self.pending.len();
         let (mut i, mut j) = (0, 0);

@@ -20,7 +20,7 @@ use crate::store::visited::{Scrambler, Visited};
 use crate::workers::Workers;
 
 /// A thread that would have to wait expands another batch, until it has this many.
-const MAX_IN_FLIGHT: usize = 3;
+const MAX_IN_FLIGHT: usize = 6;
 
 /// Hands out a round's parents, each batch with a ticket.
 pub(super) struct Feed<'a> {

@@ -8,7 +8,7 @@ use super::events::Event;
 use super::masks::{MAX_ENTRIES, and, set_bit};
 
 /// Components share a table while it has at most this many words.
-const SHARED_WORDS: usize = 1 << 10;
+const SHARED_WORDS: usize = 1 << 11;
 
 pub(super) struct Guards {
     /// The number of words in a row.

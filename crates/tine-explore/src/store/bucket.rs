@@ -9,6 +9,20 @@ use crate::simd::Instructions;
 #[repr(C, align(64))]
 pub(super) struct Bucket([u8; 64]);
 
+/// Evaluates `$body` with `$constant` set to `$extra`.
+macro_rules! for_extra_bytes {
+    ($extra:expr, |$constant:ident| $body:expr) => {
+        for_extra_bytes!(@ $extra, $constant, $body, 0 1 2 3 4)
+    };
+    (@ $extra:expr, $constant:ident, $body:expr, $($size:literal)*) => {
+        match $extra {
+            $($size => { const $constant: usize = $size; $body })*
+            _ => unreachable!("a key has eight bytes at most"),
+        }
+    };
+}
+pub(super) use for_extra_bytes;
+
 pub(super) const fn slots(extra: usize) -> usize {
     63 / (4 + extra)
 }

@@ -6,71 +6,20 @@
 
 use tine_lts::{Budget, Limit, prefetch};
 
-use super::bucket::{Bucket, slots};
+use super::bucket::{Bucket, for_extra_bytes, slots};
 use super::pages::Pages;
+use super::shape::Shape;
+use super::spread::spread;
 use super::table::LOOKAHEAD;
 use crate::buffer::Buffer;
 use crate::flags::{Flags, list_ones};
 use crate::simd::{Instructions, with_best_instructions};
+use crate::workers::Workers;
 
 /// Keys that overflow have much the same upper bits, so they are multiplied by this on the way.
 const STIR: u64 = 0x9E37_79B9_7F4A_7C15;
 const UNSTIR: u64 = 0xF1DE_83E1_9937_733D;
 const _: () = assert!(STIR.wrapping_mul(UNSTIR) == 1);
-
-/// Evaluates `$body` with `$constant` set to `$extra`.
-macro_rules! for_extra_bytes {
-    ($extra:expr, |$constant:ident| $body:expr) => {
-        for_extra_bytes!(@ $extra, $constant, $body, 0 1 2 3 4)
-    };
-    (@ $extra:expr, $constant:ident, $body:expr, $($size:literal)*) => {
-        match $extra {
-            $($size => { const $constant: usize = $size; $body })*
-            _ => unreachable!("a key has eight bytes at most"),
-        }
-    };
-}
-
-#[derive(Clone, Copy)]
-struct Shape {
-    lines: usize,
-    /// How many of each key's lowest bits are zero.
-    unused: u32,
-    extra: usize,
-}
-
-impl Shape {
-    /// The smallest that has this many slots.
-    fn holding(keys: usize, unused: u32) -> Shape {
-        let with = |extra| Shape { lines: keys.div_ceil(slots(extra)).max(1), unused, extra };
-        (0..4).map(with).find(|shape| shape.is_exact()).unwrap_or(with(4))
-    }
-
-    /// Whether the stored bits tell apart all the keys of a line.
-    fn is_exact(self) -> bool {
-        let span = (1u128 << (64 - self.unused)) / self.lines as u128;
-        // The second term allows for the rounding in `read`.
-        span + (self.lines as u128 >> self.unused) + 3 < 1 << (32 + 8 * self.extra)
-    }
-
-    #[inline(always)]
-    fn home(self, key: u64) -> usize {
-        ((u128::from(key) * self.lines as u128) >> 64) as usize
-    }
-
-    /// Writes the keys of a line, and returns their number.
-    #[inline(always)]
-    fn read(self, line: usize, bucket: &Bucket, keys: &mut [u64]) -> usize {
-        let least = (line as u64 * (u64::MAX / self.lines as u64)) >> self.unused;
-        for_extra_bytes!(self.extra, |EXTRA| {
-            for (slot, key) in keys[..slots(EXTRA)].iter_mut().enumerate() {
-                let offset = bucket.get::<EXTRA>(slot).wrapping_sub(least);
-                *key = least.wrapping_add(offset & u64::MAX >> (32 - 8 * EXTRA)) << self.unused;
-            }
-        });
-        bucket.len()
-    }
-}
 
 type Visit<'a> = dyn FnMut(&[u64]) -> Result<(), Limit> + 'a;
 
@@ -127,7 +76,7 @@ impl CompactTable {
         let overflow =
             self.overflow.get_or_insert_with(|| CompactTable::new(self.shape.unused).into());
         if self.overflown + passed_on.len() > overflow.slots() {
-            overflow.grow_to(2 * (self.overflown + passed_on.len()), budget)?;
+            overflow.grow_to(2 * (self.overflown + passed_on.len()), Workers::ONE, budget)?;
         }
         let in_overflow = in_overflow.get_or_insert_default();
         overflow.insert(passed_on, in_overflow, budget)?;
@@ -162,15 +111,12 @@ impl CompactTable {
     }
 
     /// Grows in place to at least this many slots.
-    pub fn grow_to(&mut self, slots: usize, budget: Budget) -> Result<(), Limit> {
+    pub fn grow_to(&mut self, slots: usize, workers: Workers, budget: Budget) -> Result<(), Limit> {
         let (old, mut new) = (self.shape, Shape::holding(slots, self.shape.unused));
         new.lines = new.lines.max(old.lines);
         budget.afford::<Bucket>(new.lines - old.lines + old.lines / 16)?;
         self.buckets.reserve(new.lines, budget)?;
-        let mut displaced = Vec::new();
-        for_extra_bytes!(new.extra, |EXTRA| with_best_instructions!(|_| {
-            spread::<EXTRA>(&mut self.buckets, old, new, &mut displaced)
-        }));
+        let displaced = spread(&mut self.buckets[..new.lines], old, new, workers)?;
         let (overflow, mut outcomes) = (self.overflow.take(), Outcomes::default());
         (self.shape, self.overflown) = (new, 0);
         let mut reinsert = |keys: &[u64]| self.insert(keys, &mut outcomes, budget);
@@ -200,29 +146,6 @@ impl CompactTable {
     }
 }
 
-/// Moves each key to its line in a larger table. That is never a lower line, so a pass from the
-/// top finds it vacated.
-#[inline(always)]
-fn spread<const EXTRA: usize>(
-    buckets: &mut [Bucket],
-    old: Shape,
-    new: Shape,
-    displaced: &mut Vec<u64>,
-) {
-    let mut keys = [0; slots(0)];
-    for line in (0..old.lines).rev() {
-        let count = old.read(line, &buckets[line], &mut keys);
-        buckets[line].clear();
-        for &key in &keys[..count] {
-            let bucket = &mut buckets[new.home(key)];
-            match bucket.len() {
-                slot if slot < slots(EXTRA) => bucket.put::<EXTRA>(slot, key >> new.unused),
-                _ => displaced.push(key),
-            }
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
@@ -238,7 +161,7 @@ mod tests {
             let (mut known, mut outcomes) = (vec![0, u64::MAX], Outcomes::default());
             for round in 0..12 {
                 if round == 0 || rng.u8(..3) == 0 {
-                    table.grow_to(table.slots() + rng.usize(1..3000), Budget::UNLIMITED).unwrap();
+                    table.grow_to(table.slots() + rng.usize(1..3000), Workers::ONE, Budget::UNLIMITED).unwrap();
                 }
                 // Many keys repeat an earlier one, or differ from it in a single bit.
                 let mut key = |_| {
@@ -260,6 +183,21 @@ mod tests {
             table.for_each_batch(&mut collect).unwrap();
             held.sort_unstable();
             assert!(held.iter().eq(&plain), "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn threads_that_grow_it_lose_no_key() {
+        let (rng, budget) = (&mut fastrand::Rng::with_seed(1), tine_host::unlimited(3));
+        let (mut table, mut outcomes) = (CompactTable::new(20), Outcomes::default());
+        let mut keys = Vec::new();
+        for slots in [100_000, 140_000, 141_000, 600_000] {
+            Workers::start(budget, |workers| table.grow_to(slots, workers, budget)).unwrap();
+            let known = keys.len();
+            keys.resize_with(slots, || rng.u64(..) << 20);
+            table.insert(&keys, &mut outcomes, budget).unwrap();
+            let is_new = &outcomes.is_new.bytes_mut()[..slots];
+            assert!(is_new.iter().enumerate().all(|(at, &flag)| flag == u8::from(at >= known)));
         }
     }
 }

@@ -6,6 +6,8 @@ mod dictionary;
 pub(crate) mod index;
 mod numbered;
 pub(crate) mod pages;
+mod shape;
+mod spread;
 pub(crate) mod table;
 pub(crate) mod tree;
 pub(crate) mod visited;

@@ -28,7 +28,7 @@ fn spell(left: u32, right: u32) -> u32 {
     let width: u32 = (0..7).map(|width| u32::from(left >> (3 * width + 2) != 0)).sum();
     let bits = 3 * width + 2;
     let fits = left >> bits | right >> (NUMBER_BITS - 4 - bits) == 0;
-    if fits { (right << bits | left) << 4 | width << 1 } else { MISSING }
+    (right << bits | left) << 4 | width << 1 | (MISSING * u32::from(!fits))
 }
 
 #[inline(always)]
@@ -148,9 +148,9 @@ impl Tree {
             let own = &mut own[..count];
             let parent_numbers = &nodes.parent_numbers[at * parents..][..parents];
             let parent_values = &nodes.parent_values[at * parents..][..parents];
-            let rows = own.iter_mut().zip(&mut *values);
             match *node {
                 Node::Word(word) => {
+ let rows = own.iter_mut().zip(&mut *values);
                     let states = successors.chunks_exact(self.width).zip(origins);
                     for (((number, value), is_wanted), (state, origin)) in
                         rows.zip(nodes.is_wanted.refill(count)).zip(states)
@@ -162,12 +162,12 @@ impl Tree {
                 }
                 Node::Pair(children) => {
                     let [left, right] = children.map(|child| &below[child * count..][..count]);
-                    for ((number, value), (&left, &right)) in rows.zip(left.iter().zip(right)) {
-                        (*value, *number) = (pair(left, right, 32), spell(left, right));
-                    }
+                    let pairs = left.iter().zip(right);
+                    own.iter_mut().zip(pairs.clone()).for_each(|(it, (&l, &r))| *it = spell(l, r));
                     if !own.contains(&MISSING) {
                         continue;
                     }
+                    values.iter_mut().zip(pairs).for_each(|(it, (&l, &r))| *it = pair(l, r, 32));
                     let rows = own.iter_mut().zip(&*values).zip(origins);
                     for (((number, value), origin), is_wanted) in
                         rows.zip(nodes.is_wanted.refill(count))

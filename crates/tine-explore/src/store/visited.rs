@@ -37,7 +37,7 @@ impl Visited {
     /// It has one shard, and holds the code 0.
     pub fn new(scrambler: Scrambler, budget: Budget) -> Result<Visited, Limit> {
         let mut table = CompactTable::new(scrambler.unused);
-        table.grow_to(32, budget)?;
+        table.grow_to(32, Workers::ONE, budget)?;
         table.insert(&[scrambler.key(0)], &mut Outcomes::default(), budget)?;
         Ok(Visited { scrambler, shards: vec![table] })
     }
@@ -49,7 +49,7 @@ impl Visited {
     pub fn grow_to(&mut self, slots: usize, workers: Workers, budget: Budget) -> Result<(), Limit> {
         budget.afford::<[u8; 6]>(slots.saturating_sub(self.slots()))?;
         let share = slots.div_ceil(self.shards.len());
-        workers.for_each(&mut self.shards, |_, shard| shard.grow_to(share, budget))
+        self.shards.iter_mut().try_for_each(|shard| shard.grow_to(share, workers, budget))
     }
 
     /// Divides the only shard into this many.

@@ -6,7 +6,7 @@
 use tine_lts::Limit;
 
 use super::swap::Swap;
-use super::{LANES, Symmetry, Weighted};
+use super::{LANES, Signatures, Symmetry, Weighted};
 use crate::buffer::Buffer;
 use crate::simd::with_best_instructions;
 use crate::stepper::{Expansion, Stepper, for_widths};
@@ -14,14 +14,16 @@ use crate::stepper::{Expansion, Stepper, for_widths};
 /// With more arrangements than this, a search is faster without the symmetry.
 const MAX_ARRANGEMENTS: usize = 256;
 
-type Signatures = [u32; LANES];
-
 #[derive(Debug, Default)]
 pub(crate) struct Canoniser {
     /// Of the last batch: its successors' representatives, and the sizes of its parents' orbits.
     pub representatives: Buffer<u64>,
     pub sizes: Vec<u128>,
-    of_parents: Vec<Signatures>,
+    of_parents: Buffer<Signatures>,
+    of_successors: Buffer<Signatures>,
+    /// For each successor, what the sorting table makes of its signatures.
+    orders: Buffer<Option<u32>>,
+    /// Of the state in hand.
     signatures: Vec<Signatures>,
     /// The different states that the sorted members can give, side by side.
     arrangements: Vec<u64>,
@@ -50,48 +52,90 @@ impl Canoniser {
         parents: &[u64],
         expansion: &Expansion,
     ) -> Result<(), Limit> {
-        let mut representatives = std::mem::take(&mut self.representatives);
-        representatives.refill(expansion.successors.len()).copy_from_slice(&expansion.successors);
-        let blocks = symmetry.swaps.len().div_ceil(LANES);
-        let weights = |each: &Weighted, state: &[u64], block: usize| {
-            &symmetry.weights[each.first + each.field.of(state) * blocks + block]
-        };
-        self.sizes.clear();
-        self.of_parents.clear();
-        self.signatures.resize(blocks, [0; LANES]);
         self.scratch.resize(symmetry.width, 0);
-        let mut state = vec![0; symmetry.width];
         for_widths!(symmetry.width, |width| with_best_instructions!(|_| {
-            for parent in parents.chunks_exact(width) {
-                for (block, sums) in self.signatures.iter_mut().enumerate() {
-                    let all = symmetry.weighted.iter();
-                    *sums = all.fold([0; LANES], |sums, it| add(sums, weights(it, parent, block)));
-                    self.of_parents.push(*sums);
+            self.sign(width, symmetry, stepper, parents, expansion);
+            self.measure(width, symmetry, parents)?;
+            self.represent(width, symmetry, &expansion.successors)
+        }))
+    }
+
+    /// Finds the signatures of the parents, and from those the signatures of their successors.
+    #[inline(always)]
+    fn sign(
+        &mut self,
+        width: usize,
+        symmetry: &Symmetry,
+        stepper: &Stepper,
+        parents: &[u64],
+        Expansion { successors, origins, .. }: &Expansion,
+    ) {
+        let blocks = symmetry.swaps.len().div_ceil(LANES);
+        let of_parents = self.of_parents.refill(parents.len() / width * blocks);
+        let of_successors = self.of_successors.refill(origins.len() * blocks);
+        for block in 0..blocks {
+            let weights = |each: &Weighted, state: &[u64]| {
+                &symmetry.weights[each.first + each.field.of(state) * blocks + block]
+            };
+            for (sums, parent) in of_parents.chunks_exact_mut(blocks).zip(parents.chunks_exact(width)) {
+                let mut sum = [0; LANES];
+                for each in &symmetry.weighted {
+                    sum = add(sum, weights(each, parent));
                 }
-                state[..width].copy_from_slice(parent);
-                let arrangements = self.canonise(symmetry, &mut state[..width])?;
-                self.sizes.push(self.orbit_size(symmetry, arrangements).ok_or_else(too_intricate)?);
+                sums[block] = sum;
             }
-            for (successor, origin) in
-                representatives.chunks_exact_mut(width).zip(&*expansion.origins)
-            {
+            let steps = successors.chunks_exact(width).zip(&**origins);
+            for (sums, (successor, origin)) in of_successors.chunks_exact_mut(blocks).zip(steps) {
                 let at = origin.parent as usize;
-                let (parent, moved) = (
-                    &parents[at * width..][..width],
-                    &symmetry.moved_by[stepper.rule(origin.event).index()],
-                );
-                for (block, sums) in self.signatures.iter_mut().enumerate() {
-                    *sums = moved.iter().fold(self.of_parents[at * blocks + block], |sums, it| {
-                        add(
-                            subtract(sums, weights(it, parent, block)),
-                            weights(it, successor, block),
-                        )
-                    });
-                }
-                self.canonise(symmetry, successor)?;
+                let parent = &parents[at * width..][..width];
+                let moved = symmetry.moved_by[stepper.rule(origin.event).index()].iter();
+                sums[block] = moved.fold(of_parents[at * blocks + block], |sums, it| {
+                    add(subtract(sums, weights(it, parent)), weights(it, successor))
+                });
             }
-            Ok::<_, Limit>(())
-        }))?;
+        }
+    }
+
+    /// Finds the sizes of the parents' orbits.
+    #[inline(always)]
+    fn measure(&mut self, width: usize, symmetry: &Symmetry, parents: &[u64]) -> Result<(), Limit> {
+        let (blocks, mut state) = (symmetry.swaps.len().div_ceil(LANES), vec![0; width]);
+        self.sizes.clear();
+        for (at, parent) in parents.chunks_exact(width).enumerate() {
+            let signatures = &self.of_parents[at * blocks..][..blocks];
+            let size = match &symmetry.table {
+                Some(table) if table.number(&signatures[0]).is_some() => table.order as u128,
+                _ => {
+                    signatures.clone_into(&mut self.signatures);
+                    state[..width].copy_from_slice(parent);
+                    let arrangements = self.canonise(symmetry, &mut state[..width])?;
+                    self.orbit_size(symmetry, arrangements).ok_or_else(too_intricate)?
+                }
+            };
+            self.sizes.push(size);
+        }
+        Ok(())
+    }
+
+    /// Finds the representatives of the successors.
+    #[inline(always)]
+    fn represent(&mut self, width: usize, symmetry: &Symmetry, successors: &[u64]) -> Result<(), Limit> {
+        let (blocks, table) = (symmetry.swaps.len().div_ceil(LANES), symmetry.table.as_ref());
+        let orders = self.orders.refill(successors.len() / width);
+        for (order, signatures) in orders.iter_mut().zip(&*self.of_successors) {
+            *order = table.and_then(|table| table.number(signatures));
+        }
+        let mut representatives = std::mem::take(&mut self.representatives);
+        let sorted = representatives.refill(successors.len()).chunks_exact_mut(width);
+        for (at, (sorted, state)) in sorted.zip(successors.chunks_exact(width)).enumerate() {
+            if let Some((table, order)) = table.zip(self.orders[at]) {
+                table.sort(order, state, sorted);
+            } else {
+                self.of_successors[at * blocks..][..blocks].clone_into(&mut self.signatures);
+                sorted.copy_from_slice(state);
+                self.canonise(symmetry, sorted)?;
+            }
+        }
         self.representatives = representatives;
         Ok(())
     }

@@ -9,6 +9,7 @@
 
 mod automorphisms;
 mod canoniser;
+mod sorting_table;
 mod structure;
 mod swap;
 #[cfg(test)]
@@ -20,6 +21,7 @@ use tine_lts::{Budget, Columns, Field, Goal, Limit, Meter, Network, Part};
 
 use self::automorphisms::{Permutation, families};
 pub(crate) use self::canoniser::Canoniser;
+use self::sorting_table::SortingTable;
 use self::structure::Structure;
 use self::swap::{Swap, is_fixed};
 use crate::stepper::layout_of;
@@ -33,18 +35,21 @@ const MAX_ENTRIES: usize = 1 << 23;
 /// Signatures are added this many at a time.
 const LANES: usize = 8;
 
+type Signatures = [u32; LANES];
+
 /// Permutations of the states of a network that keep its runs and some goals.
 pub struct Symmetry {
     width: usize,
     /// The members of all families are numbered together. Each has its swaps with the later members
     /// of its family.
     swaps: Vec<Vec<Swap>>,
+    table: Option<SortingTable>,
     /// The components that a swap can change, and for each rule those of them that it can move.
     weighted: Vec<Weighted>,
     moved_by: Vec<Box<[Weighted]>>,
     /// For each of their states, a weight for each member. The weights add up to the members'
     /// *signatures*, which a swap exchanges.
-    weights: Vec<[u32; LANES]>,
+    weights: Vec<Signatures>,
 }
 
 #[derive(Clone, Copy)]
@@ -115,13 +120,16 @@ impl Symmetry {
                 let image =
                     |vertex| last.as_ref().map_or(next[vertex], |inner| image(inner, vertex));
                 let swap = (0..structure.state_vertices()).map(image).collect();
-                Swap::new(last.insert(swap), structure, &fields)
+                last.insert(swap).clone()
             };
             with_next[member..].iter().map_while(Option::as_ref).map(conjugate).collect()
         };
+        let swaps: Vec<Vec<Permutation>> = (0..members).map(swaps_of).collect();
+        let pack = |later: Vec<_>| later.iter().map(|it| Swap::new(it, structure, &fields)).collect();
         Symmetry {
             width: layout.width,
-            swaps: (0..members).map(swaps_of).collect(),
+            table: SortingTable::new(&swaps, structure, &fields, layout.width),
+            swaps: swaps.into_iter().map(pack).collect(),
             moved_by: moved_by.collect(),
             weighted: weighted.iter().copied().flatten().collect(),
             weights,
