@@ -106,6 +106,7 @@ scenario(
     await see("#choices", "heads (hidden in P)");
     await press("tails (hidden in P)");
     await see("#run [aria-current]", "tails");
+    await see("#sequence .step.lit", "tails (hidden in P)");
     await press("r");
     await press("many");
     await see("#choices", "and 25 more outcomes");

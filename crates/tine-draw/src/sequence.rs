@@ -1,7 +1,5 @@
 //! Sequence diagrams: a run, with a column for each process and a row for each step.
 
-use std::ops::Range;
-
 use itertools::Itertools;
 use tine_animate::{Animator, Status, local_name, step_name};
 use tine_lts::{Network, ProcessId, ProcessTable, Role, Step};
@@ -31,20 +29,24 @@ struct Mark {
 /// `run` must be a run of the network. From step `cycle` on, counted from 0, it repeats for ever.
 /// Processes that never move are left out, unless the run ends with all of them stuck.
 pub fn sequence(title: &str, network: &Network, run: &[Step], cycle: Option<usize>) -> String {
-    sequence_part(title, network, run, cycle, 0..run.len())
+    let table = network.process_table();
+    let names = run.iter().map(|step| step_name(network, &table, step.rule)).collect();
+    sequence_part(title, network, run, cycle, 0, names)
 }
 
-/// Only the steps of the run that are `shown`, with the numbers that they have in the whole.
+/// Skips some steps of the run, and shows one for each name, with its number in the whole.
 pub fn sequence_part(
     title: &str,
     network: &Network,
     run: &[Step],
     cycle: Option<usize>,
-    shown: Range<usize>,
+    skipped: usize,
+    names: Vec<String>,
 ) -> String {
-    let (mut animator, skipped) = (Animator::new(network, Vec::new()), shown.start);
+    let mut animator = Animator::new(network, Vec::new());
     run[..skipped].iter().for_each(|step| animator.take(step.clone()));
-    let rows = run[shown].iter().map(|step| row(&mut animator, step)).collect_vec();
+    let shown = run[skipped..].iter().zip(names);
+    let rows = shown.map(|(step, name)| row(&mut animator, step, name)).collect_vec();
     let (process_table, status) = (animator.process_table(), animator.status());
     let columns = columns(process_table, &rows, status == Status::Deadlock);
     let finals = animator.locals();
@@ -143,9 +145,8 @@ pub fn sequence_part(
     svg.finish("sequence", title, Size { width, height })
 }
 
-fn row(animator: &mut Animator, step: &Step) -> Row {
+fn row(animator: &mut Animator, step: &Step, label: String) -> Row {
     let before = animator.locals();
-    let label = step_name(animator.network(), animator.process_table(), step.rule);
     animator.take(step.clone());
     let (process_table, after) = (animator.process_table(), animator.locals());
     let mark = |&(process, _): &(ProcessId, _)| {

@@ -2,8 +2,8 @@
 //! them. [`tine_lts::plain`] is the slow reference implementation of all three.
 
 mod buffer;
-mod flags;
 mod build;
+mod flags;
 mod product;
 mod search;
 mod simd;

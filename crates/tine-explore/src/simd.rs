@@ -54,7 +54,9 @@ impl Instructions for Portable {
     #[inline(always)]
     fn matches_halves(self, line: &Line, mask: u32, key: u32) -> u32 {
         let halves: &[u32; 16] = bytemuck::cast_ref(line);
-        (0..16).fold(0, |bits, slot| bits | u32::from(u32::from_le(halves[slot]) & mask == key) << slot)
+        (0..16).fold(0, |bits, slot| {
+            bits | u32::from(u32::from_le(halves[slot]) & mask == key) << slot
+        })
     }
 }
 

@@ -36,7 +36,9 @@ fn advise_huge_pages(memory: *mut u8, size: usize) {
     let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
     let offset = memory.addr() % page;
     // SAFETY: this advice changes no content. A kernel that refuses it works the same, more slowly.
-    unsafe { libc::madvise(memory.wrapping_sub(offset).cast(), offset + size, libc::MADV_HUGEPAGE) };
+    unsafe {
+        libc::madvise(memory.wrapping_sub(offset).cast(), offset + size, libc::MADV_HUGEPAGE)
+    };
 }
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]

@@ -27,6 +27,8 @@ pub struct Pace {
     /// In the units of a [`Meter`](crate::Meter).
     pub work: u64,
     pub expanded: u64,
+    /// How many it expects to expand in all. It is only a guess.
+    pub forecast: u64,
     /// How many states of the system those stand for. It is more if there is a symmetry.
     pub states: u128,
     /// The width of its level over that of the one before.

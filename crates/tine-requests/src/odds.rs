@@ -11,6 +11,7 @@ use tine_report::{Figure, OddsEvent, OddsRequest, Severity, guaranteed_digits};
 use crate::environment::{Environment, time_limit};
 use crate::refusal::{Answer, Refusal};
 use crate::subject::Subject;
+use crate::wording::for_page;
 
 #[derive(Deserialize)]
 pub(crate) struct Call {
@@ -49,7 +50,7 @@ fn figures(model: &Model, request: &OddsRequest, budget: Budget) -> Answer {
     let (report, curves) = tine_core::odds_with_curves(model, request, budget);
     if let Some(error) = report.diagnostics.iter().find(|it| it.severity() == Severity::Error) {
         let words = [&error.facts.message].into_iter().chain(&error.facts.help);
-        return Err(Refusal::new(words.format("; ")));
+        return Err(Refusal::new(for_page(&words.format("; ").to_string())));
     }
     let figures = report.odds.iter().flat_map(|odds| &odds.figures).collect_vec();
     let row = |figures: &[&Figure]| {

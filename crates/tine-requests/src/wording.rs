@@ -1,9 +1,11 @@
 //! Advice that names a flag of the command line, put in terms of the page's controls.
 
-const REPLACEMENTS: [(&str, &str); 6] = [
+const REPLACEMENTS: [(&str, &str); 8] = [
     ("; --format json has them all", ""),
     ("--target checks one alone", "choose one as the target to check it alone"),
     ("--only progress asks", "\"progress of every action\" asks"),
+    ("some with --target, --only or --property", "one target"),
+    ("ask with `--reach`", "ask for the odds of reaching an action"),
     ("with --fairness ", "under the fairness "),
     ("`--property ", "on the command line, `--property "),
     ("; -D ", "; on the command line, -D "),

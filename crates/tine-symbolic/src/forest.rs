@@ -91,14 +91,23 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
+/// The last two results whose keys have the same place in the cache, the newer first. Older ones
+/// are forgotten.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+struct CacheSet([(Key, Node); 2]);
+
+impl CacheSet {
+    const EMPTY: CacheSet = CacheSet([(Key::NONE, Node::EMPTY); 2]);
+}
+
 pub(crate) struct Forest<'a> {
     pub meter: Meter<'a>,
     headers: Vec<Header>,
     branches: Vec<Branch>,
     free: Vec<Node>,
     unique: HashTable<Node>,
-    /// Direct-mapped, so a result may be forgotten.
-    cache: Vec<(Key, Node)>,
+    cache: Vec<CacheSet>,
     insertions: usize,
     /// The branches of the nodes being made, innermost last.
     pub pending: Vec<Branch>,
@@ -117,7 +126,7 @@ impl<'a> Forest<'a> {
             branches: Vec::new(),
             free: Vec::new(),
             unique: HashTable::new(),
-            cache: vec![(Key::NONE, Node::EMPTY); 1 << 8],
+            cache: vec![CacheSet::EMPTY; 1 << 7],
             insertions: 0,
             pending: Vec::new(),
             next_detail: 0,
@@ -198,14 +207,14 @@ impl<'a> Forest<'a> {
 
     #[inline]
     pub fn cached(&self, key: Key) -> Option<Node> {
-        let (stored, result) = self.cache[key.hash() as usize & (self.cache.len() - 1)];
-        (stored == key).then_some(result)
+        let CacheSet(entries) = &self.cache[key.hash() as usize & (self.cache.len() - 1)];
+        entries.iter().find(|entry| entry.0 == key).map(|entry| entry.1)
     }
 
     /// Whether looking a result up usually means waiting for memory.
     #[inline]
     pub fn is_worth_prefetching(&self) -> bool {
-        self.cache.len() >= 1 << 18
+        self.cache.len() >= 1 << 17
     }
 
     /// Starts loading what an operation will read first.
@@ -218,11 +227,11 @@ impl<'a> Forest<'a> {
     #[inline]
     pub fn cache_result(&mut self, key: Key, result: Node) -> Result<Node, Limit> {
         self.insertions += 1;
-        if self.insertions > self.cache.len() / 2 {
+        if self.insertions > self.cache.len() {
             self.grow_cache()?;
         }
         let slot = key.hash() as usize & (self.cache.len() - 1);
-        self.cache[slot] = (key, result);
+        self.cache[slot].0 = [(key, result), self.cache[slot].0[0]];
         Ok(result)
     }
 
@@ -230,7 +239,7 @@ impl<'a> Forest<'a> {
     /// so a table must be short-lived unless [`Self::keep_details`] was called after it was made.
     pub fn fresh_details(&mut self, count: usize) -> u32 {
         if self.next_detail + count >= Key::MAX_DETAIL {
-            self.cache.fill((Key::NONE, Node::EMPTY));
+            self.cache.fill(CacheSet::EMPTY);
             self.next_detail = self.lasting_details;
         }
         self.next_detail += count;
@@ -245,20 +254,24 @@ impl<'a> Forest<'a> {
     fn grow_cache(&mut self) -> Result<(), Limit> {
         self.insertions = 0;
         let size = 2 * self.cache.len();
-        if size > (1 << 20).max(2 * self.branches.len()) {
+        if size > (1 << 21).max(self.branches.len()) {
             return Ok(());
         }
-        match self.meter.budget.afford::<(Key, Node)>(size) {
+        match self.meter.budget.afford::<CacheSet>(size) {
             Err(Limit::Memory) => {
                 self.collect_at = self.collect_at.min(self.branches.len());
                 return Ok(());
             }
             other => other?,
         }
-        // Each entry now belongs in its old slot or in the matching slot of the new half. The copy
-        // in the other slot is harmless.
+        // Each entry now belongs in its old set or in the matching set of the new half.
         self.cache.extend_from_within(..);
-        self.insertions = size / 4;
+        for (place, CacheSet(entries)) in self.cache.iter_mut().enumerate() {
+            if entries[0].0.hash() as usize & (size - 1) != place {
+                entries[0] = entries[1];
+            }
+        }
+        self.insertions = size / 2;
         Ok(())
     }
 
@@ -297,7 +310,7 @@ impl<'a> Forest<'a> {
         self.unique.retain(|node| is_live(*node));
         self.free.clear();
         self.free.extend((0..live.len() as u32).rev().map(Node).filter(|&node| !is_live(node)));
-        for (key, result) in &mut self.cache {
+        for (key, result) in self.cache.iter_mut().flat_map(|set| &mut set.0) {
             if ![key.first, key.second, *result].into_iter().all(is_live) {
                 *key = Key::NONE;
             }

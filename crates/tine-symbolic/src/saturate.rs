@@ -227,7 +227,9 @@ impl Saturation<'_, '_> {
             self.forest.meter.charge(starts.len() - done)?;
             if prefetches {
                 let source = self.open[level].children[from.index()];
-                starts.iter().for_each(|it| self.forest.prefetch(self.key(source, it.rest, within)));
+                starts
+                    .iter()
+                    .for_each(|it| self.forest.prefetch(self.key(source, it.rest, within)));
             }
             for (done, start) in starts.iter().enumerate().skip(done) {
                 self.open[level].firing = Some((from, done));

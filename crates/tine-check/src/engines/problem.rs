@@ -19,8 +19,7 @@ pub(crate) struct Problem<'a> {
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(mut race: Race<'a>, goals: &'a [Goal], hunt_seed: Option<u64>) -> Self {
-        race.has_short_turns = true;
+    pub fn new(race: Race<'a>, goals: &'a [Goal], hunt_seed: Option<u64>) -> Self {
         Problem { race, goals, hunt_seed, answers: Mutex::new(vec![None; goals.len()]) }
     }
 

@@ -16,8 +16,6 @@ pub(crate) struct Race<'a> {
     pub provers: AtomicUsize,
     /// The symbolic engine has the reachable set, under some order.
     pub is_explored: AtomicBool,
-    /// No task keeps its thread for long, unless it is about to win.
-    pub has_short_turns: bool,
     is_over: AtomicBool,
     /// At least this many states are reachable.
     known_states: AtomicU64,
@@ -43,7 +41,6 @@ impl<'a> Race<'a> {
             limits,
             provers: AtomicUsize::new(0),
             is_explored: AtomicBool::new(false),
-            has_short_turns: false,
             is_over: AtomicBool::new(false),
             known_states: AtomicU64::new(0),
             orbit_size: AtomicU64::new(1),

@@ -31,11 +31,12 @@ impl Allowance {
     pub fn update(&mut self, pace: Pace, spent: u64, covered: u64, has_own_thread: bool) -> u64 {
         let earned = pace.work.saturating_sub(std::mem::replace(&mut self.searched, pace.work));
         // Under a symmetry, the search's states overrate its progress and its orbits underrate it.
-        let (states, covered) = (pace.states as f64, covered as f64);
-        let may_win = pace.growth >= EXPLODING || covered > (states * pace.expanded as f64).sqrt();
-        // The search will need at least this much work, so it is worth risking a like amount.
-        let needed = pace.work as f64 * covered / states.max(1.0);
-        let is_far_behind = covered > 2.0 * states && spent as f64 <= 2.0 * needed;
+        let (states, expanded) = (pace.states.max(1) as f64, pace.expanded.max(1) as f64);
+        let lead = covered as f64 / (states * expanded).sqrt();
+        let may_win = pace.growth >= EXPLODING || lead > 1.0;
+        // It is worth risking what the search is expected to need, or twice what it surely needs.
+        let risk = f64::max(pace.forecast as f64 / expanded, 2.0 * covered as f64 / states);
+        let is_far_behind = lead > 2.0 && spent as f64 <= risk * pace.work as f64;
         let so_far = if self.total == u64::MAX { spent.max(START) } else { self.total };
         self.total = match (may_win, has_own_thread) {
             (true, true) => u64::MAX,
@@ -55,7 +56,7 @@ mod tests {
         let after = |growth, covered| {
             let mut allowance = Allowance::FIRST;
             let lent = allowance.update(
-                Pace { work: 1200, states: 500, expanded: 500, growth },
+                Pace { work: 1200, states: 500, expanded: 500, forecast: 0, growth },
                 0,
                 covered,
                 true,
@@ -69,16 +70,23 @@ mod tests {
 
     #[test]
     fn the_search_lends_at_most_twice_what_it_would_need_itself() {
-        let pace = Pace { work: 1200, states: 500, expanded: 500, growth: 1.2 };
+        let pace = Pace { work: 1200, states: 500, expanded: 500, forecast: 0, growth: 1.2 };
         let lent = |spent| { Allowance::FIRST }.update(pace, spent, 5000, true);
         assert_eq!([24_000, 24_001].map(lent), [3600, 0]);
+    }
+
+    #[test]
+    fn under_a_symmetry_it_lends_up_to_the_work_that_it_forecasts() {
+        let pace = Pace { work: 1200, states: 8000, expanded: 500, forecast: 5000, growth: 1.2 };
+        let lent = |(spent, covered)| { Allowance::FIRST }.update(pace, spent, covered, true);
+        assert_eq!([(12_000, 4001), (12_001, 4001), (0, 4000)].map(lent), [3600, 0, 0]);
     }
 
     #[test]
     fn tasks_that_fall_behind_keep_no_credit() {
         let mut allowance = Allowance::UNLIMITED;
         allowance.update(
-            Pace { work: 0, states: 500, expanded: 500, growth: 1.0 },
+            Pace { work: 0, states: 500, expanded: 500, forecast: 0, growth: 1.0 },
             5 * START,
             0,
             true,

@@ -3,13 +3,13 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use num_bigint::BigUint;
-use tine_explore::Search;
-use tine_lts::{Budget, Limit, Monitor, Network, StateCap};
+use tine_explore::{Search, Symmetry};
+use tine_lts::{Budget, Limit, Monitor, Network};
 use tine_symbolic::StateSpace;
 
 use super::Settings;
 use super::breadth_first::BreadthFirst;
-use super::two_engines::first_answer;
+use super::two_engines::{head_start, race};
 use crate::answer::EXPLICIT;
 use crate::engines::symbolic;
 
@@ -21,15 +21,8 @@ pub struct Size {
 }
 
 pub fn count(network: &Network, settings: Settings) -> Result<Size, Limit> {
-    let search = Search::new(network).exhaustive();
-    let breadth_first = BreadthFirst::new(network, Some(&[]), settings);
-    let explicit = |budget: Budget| {
-        // A small system does not repay the search for a symmetry.
-        let max_states = if settings.reduce { settings.head_start(network) } else { u64::MAX };
-        let mut found = search.run(StateCap::new(max_states, budget).budget());
-        if matches!(found.limit, Some(Limit::States(_))) {
-            found = search.symmetry(breadth_first.symmetry(budget)).run(budget);
-        }
+    let explicit = |symmetry: Option<&Symmetry>, budget: Budget| {
+        let found = Search::new(network).exhaustive().symmetry(symmetry).run(budget);
         if let Some(limit) = found.limit {
             return Err(limit);
         }
@@ -41,7 +34,18 @@ pub fn count(network: &Network, settings: Settings) -> Result<Size, Limit> {
         let (states, transitions) = space.size()?;
         Ok(Size { states, transitions, engine: symbolic::NAME })
     };
-    first_answer(network, settings, &explicit, &symbolic)
+    // A small system does not repay the search for a symmetry.
+    if (settings.reduce || settings.allows_symbolic())
+        && let Some(size) = head_start(network, settings, &|budget| explicit(None, budget))
+    {
+        return size;
+    }
+    let breadth_first = BreadthFirst::new(network, Some(&[]), settings);
+    let by_symmetry = |budget: Budget| explicit(breadth_first.symmetry(budget), budget);
+    match settings.allows_symbolic() {
+        true => race(network, settings, &by_symmetry, &symbolic),
+        false => by_symmetry(settings.budget),
+    }
 }
 
 /// As [`count`], if that takes no more than a second or two. The limit is on work done, not on

@@ -164,7 +164,12 @@ impl LivenessRace<'_> {
             (with_others && !query.cases.is_empty())
                 .then(|| fair_walk::task(&race, query, findings)),
         );
-        let limit = scheduler::run(&race, tasks, with_others.then_some(&build), 0);
+        let limit = scheduler::run(
+            &race,
+            tasks,
+            with_others.then_some(&build),
+            scheduler::Policy::default(),
+        );
         let (product, findings) = (product.into_inner(), findings.lock());
         let is_settled = product.is_some()
             || is_finished.into_inner()

@@ -4,7 +4,8 @@ use parking_lot::Mutex;
 use tine_lts::{Budget, Goal, Network, StateCap, shorten};
 
 use super::breadth_first::BreadthFirst;
-use super::{Engines, Settings, scheduler};
+use super::scheduler::{self, Policy};
+use super::{Engines, Settings};
 use crate::answer::{Answer, EXPLICIT, Unknown, Verdict};
 use crate::engines::{Problem, REACHABILITY, Race, hunt, symbolic};
 use crate::evidence::Run;
@@ -120,7 +121,8 @@ fn race(breadth_first: &BreadthFirst, goals: &[Goal]) -> Vec<Answer<Run>> {
     };
     let with_search = !settings.is_only_symbolic() && settings.hunt_seed.is_none();
     let search = with_search.then_some(&search as _);
-    let limit = scheduler::run(&problem.race, tasks, search, settings.shortest_within(network));
+    let policy = Policy { min_states: settings.shortest_within(network), has_short_turns: true };
+    let limit = scheduler::run(&problem.race, tasks, search, policy);
 
     let finish = |(goal, answer): (&Goal, Option<Answer<Run>>)| match answer {
         Some(answer) if answer.engine == EXPLICIT || settings.shortest_within == 0 => answer,

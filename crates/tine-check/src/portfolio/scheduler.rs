@@ -26,13 +26,21 @@ const MAX_RESTARTS: usize = 2;
 /// Work by the breadth-first search.
 pub(super) type Explicit<'a, T> = &'a (dyn Fn(Budget) -> Result<T, Limit> + Sync);
 
+#[derive(Clone, Copy, Default)]
+pub(super) struct Policy {
+    /// The search stores this many states even if it has no chance to finish.
+    pub min_states: u64,
+    /// No task keeps its thread for long, unless it is about to win. So the search may lend its own.
+    pub has_short_turns: bool,
+}
+
 /// Runs until the race is finished or all have given up, and returns the limit that best says why
-/// they did. The search stores `min_states` states even if it has no chance to finish.
+/// they did.
 pub(super) fn run(
     race: &Race,
     tasks: Vec<Task>,
     search: Option<Explicit<()>>,
-    min_states: u64,
+    Policy { min_states, has_short_turns }: Policy,
 ) -> Option<Limit> {
     let provers = tasks.iter().filter(|task| task.can_prove).count();
     race.provers.store(provers + usize::from(search.is_some()), Relaxed);
@@ -56,7 +64,7 @@ pub(super) fn run(
         allowance: Mutex::new(Allowance::FIRST),
         has_allowance: Condvar::new(),
         busy_helpers: AtomicUsize::new(0),
-        may_lend: race.has_short_turns && stack <= POOL_STACK,
+        may_lend: has_short_turns && stack <= POOL_STACK,
         owed: AtomicI64::new(0),
         is_interleaved: AtomicBool::new(helpers == 0),
     };

@@ -208,6 +208,11 @@ fn a_search_that_ran_out_of_memory_in_a_race_starts_again_alone() {
             Ok(())
         }
     };
-    scheduler::run(&race, vec![Task::proving(|_| Err(Limit::Memory))], Some(&search), 0);
+    scheduler::run(
+        &race,
+        vec![Task::proving(|_| Err(Limit::Memory))],
+        Some(&search),
+        Default::default(),
+    );
     assert!(race.is_over());
 }

@@ -48,6 +48,11 @@ pub(super) fn race<T: Send>(
     };
     let search = |budget: Budget| explicit(budget).map(win);
     let tasks = symbolic::tasks(&race, |space| symbolic(space).map(win));
-    let limit = scheduler::run(&race, tasks, (!settings.is_only_symbolic()).then_some(&search), 0);
+    let limit = scheduler::run(
+        &race,
+        tasks,
+        (!settings.is_only_symbolic()).then_some(&search),
+        scheduler::Policy::default(),
+    );
     answer.into_inner().ok_or_else(|| limit.expect("an engine that gives up meets a limit"))
 }

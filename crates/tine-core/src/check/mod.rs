@@ -18,7 +18,6 @@ use tine_compile::Failure;
 use tine_lts::{Budget, Limit, dotted};
 use tine_report::{Diagnostic, Finding, PropertyKind, Report, counted};
 
-use self::asserts::Asserts;
 pub use self::marking::Marking;
 use self::target::TargetChecker;
 use crate::model::Model;
@@ -58,17 +57,7 @@ fn check_compiled(
     }
     let settings = request.settings(budget);
     let scope = AssertScope::new(compiled, &selection.targets, budget);
-    let asserts = Asserts::new(model, request, &questions, &scope, budget, &mut report);
-    let mut checker = TargetChecker {
-        model,
-        compiled,
-        questions: &questions,
-        scope: &scope,
-        asserts,
-        settings,
-        report,
-        saw_all_targets: true,
-    };
+    let mut checker = TargetChecker::new(model, request, &questions, &scope, settings, report);
     selection.targets.iter().for_each(|target| checker.check(target));
     let mut report = checker.finish();
     if let Err(Failure::Limit(limit)) = compiled.validate() {

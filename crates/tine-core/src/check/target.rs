@@ -12,21 +12,45 @@ use crate::lints::Linted;
 use crate::model::Model;
 use crate::names::{AssertScope, foreign_progress, unknown};
 use crate::questions::{Questions, names_process, progress_name};
+use crate::request::Request;
 use crate::subject::Subject;
 
 pub(super) struct TargetChecker<'a> {
-    pub model: &'a Model,
-    pub compiled: &'a tine_compile::Model,
-    pub questions: &'a Questions<'a>,
-    pub scope: &'a AssertScope<'a>,
-    pub asserts: Asserts<'a>,
-    pub settings: Settings<'a>,
-    pub report: Report,
+    model: &'a Model,
+    compiled: &'a tine_compile::Model,
+    questions: &'a Questions<'a>,
+    scope: &'a AssertScope<'a>,
+    asserts: Asserts<'a>,
+    settings: Settings<'a>,
+    report: Report,
     /// Whether every target so far was compiled, so that its `property` processes are known.
-    pub saw_all_targets: bool,
+    saw_all_targets: bool,
 }
 
-impl TargetChecker<'_> {
+impl<'a> TargetChecker<'a> {
+    /// It adds its findings to `report`.
+    pub fn new(
+        model: &'a Model,
+        request: &'a Request,
+        questions: &'a Questions<'a>,
+        scope: &'a AssertScope<'a>,
+        settings: Settings<'a>,
+        mut report: Report,
+    ) -> Self {
+        let asserts = Asserts::new(model, request, questions, scope, settings.budget, &mut report);
+        let (compiled, saw_all_targets) = (scope.compiled, true);
+        TargetChecker {
+            model,
+            compiled,
+            questions,
+            scope,
+            asserts,
+            settings,
+            report,
+            saw_all_targets,
+        }
+    }
+
     pub fn check(&mut self, name: &str) {
         let TargetChecker { model, compiled, settings, .. } = *self;
         let target = match compiled.target(name, settings.budget) {

@@ -23,6 +23,8 @@ const BATCHES_PER_THREAD: usize = 32;
 const THREADS_PER_SHARD: usize = 2;
 /// Finding the representative of a successor costs about this many times what storing it does.
 const SYMMETRY_COST: usize = 3;
+/// A forecast is trusted up to this many times the states so far.
+const MAX_FORECAST: f64 = 16.0;
 
 /// What a search has learnt.
 pub(super) struct Explored {
@@ -55,6 +57,8 @@ pub(super) struct Explorer<'a> {
     tree: Option<(Tree, NewValues)>,
     queue: Queue,
     levels: Levels,
+    /// How many states there will be, as the last wide level foretold.
+    forecast: u64,
     lanes: Vec<Lane>,
     batch_size: usize,
     /// In the units of a [`tine_lts::Meter`].
@@ -93,6 +97,7 @@ impl<'a> Explorer<'a> {
             tree,
             queue,
             levels: Levels::new(),
+            forecast: 0,
             lanes: Vec::new(),
             batch_size: 1,
             work: 0,
@@ -145,6 +150,7 @@ impl<'a> Explorer<'a> {
         let pace = Pace {
             work: self.work,
             expanded: self.explored.expanded as u64,
+            forecast: self.forecast,
             states: self.explored.tally.states,
             growth: self.levels.growth(),
         };
@@ -160,6 +166,10 @@ impl<'a> Explorer<'a> {
             self.levels.advance(self.explored.stored);
             self.explored.horizon = Some(Horizon { steps, growth: self.levels.growth() });
             self.queue.start_next_level();
+            if self.is_at_wide_level() {
+                self.forecast =
+                    self.levels.forecast(MAX_FORECAST * self.explored.stored as f64) as u64;
+            }
         }
         self.budget.monitor.progress(self.explored.stored as u64);
         Ok(())

@@ -33,7 +33,7 @@ impl Levels {
     }
 
     /// How many states there will be, up to `max`, if the widths go on along a bell curve.
-    fn forecast(&self, max: f64) -> f64 {
+    pub fn forecast(&self, max: f64) -> f64 {
         let (depth, stride) = (self.depth(), self.depth() / 8 + 1);
         let log_width =
             |back: usize| f64::from(self.widths[depth.saturating_sub(back * stride)]).ln();

@@ -128,7 +128,7 @@ impl<'a> Search<'a> {
             Some(explored.tally.edges)
         } else if states < SMALL as u128 {
             let recount = Search::new(self.network).exhaustive().explore(stepper, budget);
- recount.ok().and_then(|found| found.transitions)
+            recount.ok().and_then(|found| found.transitions)
         } else {
             None
         };

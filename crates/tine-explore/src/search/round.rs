@@ -102,7 +102,8 @@ impl<'a> Round<'a> {
         let tree = self.tree.as_ref().map(|(tree, _)| *tree);
         loop {
             let is_ready = |(ticket, _): &(usize, _)| self.shards[0].is_ready_for(*ticket);
-            let may_expand = in_flight.len() < MAX_IN_FLIGHT && !in_flight.front().is_some_and(is_ready);
+            let may_expand =
+                in_flight.len() < MAX_IN_FLIGHT && !in_flight.front().is_some_and(is_ready);
             let taken = may_expand.then(|| self.feed.lock().take()).flatten();
             if let Some((ticket, first, block)) = taken {
                 let mut batch = idle.pop().unwrap_or_default();

@@ -28,7 +28,11 @@ impl<T> TicketLock<T> {
     }
 
     /// Works on the value after every lower ticket has. False if the lock is closed.
-    pub fn with<E>(&self, ticket: usize, work: impl FnOnce(&mut T) -> Result<(), E>) -> Result<bool, E> {
+    pub fn with<E>(
+        &self,
+        ticket: usize,
+        work: impl FnOnce(&mut T) -> Result<(), E>,
+    ) -> Result<bool, E> {
         (0..SPINS).take_while(|_| !self.is_ready_for(ticket)).for_each(|_| std::hint::spin_loop());
         let mut value = self.value.lock();
         self.has_moved.wait_while(&mut value, |_| !self.is_ready_for(ticket));

@@ -161,7 +161,13 @@ mod tests {
             let (mut known, mut outcomes) = (vec![0, u64::MAX], Outcomes::default());
             for round in 0..12 {
                 if round == 0 || rng.u8(..3) == 0 {
-                    table.grow_to(table.slots() + rng.usize(1..3000), Workers::ONE, Budget::UNLIMITED).unwrap();
+                    table
+                        .grow_to(
+                            table.slots() + rng.usize(1..3000),
+                            Workers::ONE,
+                            Budget::UNLIMITED,
+                        )
+                        .unwrap();
                 }
                 // Many keys repeat an earlier one, or differ from it in a single bit.
                 let mut key = |_| {
@@ -172,7 +178,8 @@ mod tests {
                 };
                 let keys: Vec<_> = (0..300).map(&mut key).collect();
                 table.insert(&keys, &mut outcomes, Budget::UNLIMITED).unwrap();
-                let expected: Vec<_> = keys.iter().map(|&key| u8::from(plain.insert(key))).collect();
+                let expected: Vec<_> =
+                    keys.iter().map(|&key| u8::from(plain.insert(key))).collect();
                 assert_eq!(outcomes.is_new.bytes_mut()[..300], expected, "seed {seed}");
             }
             let mut held = Vec::new();

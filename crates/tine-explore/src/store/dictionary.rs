@@ -179,10 +179,12 @@ mod tests {
     #[test]
     fn it_numbers_words_as_a_plain_map_does() {
         let (rng, budget) = (&mut fastrand::Rng::with_seed(1), Budget::UNLIMITED);
-        let (mut dictionary, mut additions) = (Dictionary::new(budget).unwrap(), Default::default());
+        let (mut dictionary, mut additions) =
+            (Dictionary::new(budget).unwrap(), Default::default());
         let mut plain = std::collections::HashMap::from([(0, 0)]);
         for round in 0..200 {
-            let wanted: Vec<_> = (0..5 * round).map(|_| rng.u64(..40_000) << rng.u32(..3)).collect();
+            let wanted: Vec<_> =
+                (0..5 * round).map(|_| rng.u64(..40_000) << rng.u32(..3)).collect();
             let mut numbers = vec![0; wanted.len()];
             with_best_instructions!(|best| dictionary.look_up(best, &wanted, &mut numbers, !0));
             for (&word, mut number) in wanted.iter().zip(numbers) {

@@ -70,7 +70,12 @@ fn pieces(
 }
 
 #[inline(always)]
-fn take<'a>(old: Shape, line: usize, bucket: &mut Bucket, keys: &'a mut [u64; slots(0)]) -> &'a [u64] {
+fn take<'a>(
+    old: Shape,
+    line: usize,
+    bucket: &mut Bucket,
+    keys: &'a mut [u64; slots(0)],
+) -> &'a [u64] {
     let count = old.read(line, bucket, keys);
     bucket.clear();
     &keys[..count]

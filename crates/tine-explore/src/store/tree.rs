@@ -118,10 +118,8 @@ impl Tree {
                 Node::Pair(children) => {
                     for (value, &number) in numbered {
                         let is_spelt = number & 1 == 0;
-                        let listed =
-                            listed[if is_spelt { 0 } else { number as usize >> 1 }];
-                        *value =
-                            select_unpredictable(is_spelt, read_spelt(number), listed);
+                        let listed = listed[if is_spelt { 0 } else { number as usize >> 1 }];
+                        *value = select_unpredictable(is_spelt, read_spelt(number), listed);
                     }
                     split(values, 32, children, numbers);
                 }
@@ -150,7 +148,7 @@ impl Tree {
             let parent_values = &nodes.parent_values[at * parents..][..parents];
             match *node {
                 Node::Word(word) => {
- let rows = own.iter_mut().zip(&mut *values);
+                    let rows = own.iter_mut().zip(&mut *values);
                     let states = successors.chunks_exact(self.width).zip(origins);
                     for (((number, value), is_wanted), (state, origin)) in
                         rows.zip(nodes.is_wanted.refill(count)).zip(states)
@@ -191,7 +189,8 @@ impl Tree {
         let [left, right] = self.top.map(|child| &numbers[child * count..][..count]);
         let rows = codes.refill(count).iter_mut().zip(nodes.is_wanted.refill(count));
         for ((code, is_unknown), (&left, &right)) in rows.zip(left.iter().zip(right)) {
-            (*code, *is_unknown) = (pair(left, right, NUMBER_BITS), u8::from(left | right == MISSING));
+            (*code, *is_unknown) =
+                (pair(left, right, NUMBER_BITS), u8::from(left | right == MISSING));
         }
         list_ones(nodes.is_wanted.pack(0), &mut nodes.unknown);
     }
@@ -278,7 +277,7 @@ mod tests {
                 }
                 tree.encode(crate::simd::Portable, &successors, &origins, &mut nodes, &mut codes);
                 tree.learn(&successors, &mut nodes, &mut codes, &mut new_values).unwrap();
- tree.absorb(&mut new_values, budget).unwrap();
+                tree.absorb(&mut new_values, budget).unwrap();
                 for (state, &code) in successors.chunks(width).zip(&*codes) {
                     assert!(
                         code < 1 << CODE_BITS

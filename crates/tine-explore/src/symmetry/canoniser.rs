@@ -77,7 +77,9 @@ impl Canoniser {
             let weights = |each: &Weighted, state: &[u64]| {
                 &symmetry.weights[each.first + each.field.of(state) * blocks + block]
             };
-            for (sums, parent) in of_parents.chunks_exact_mut(blocks).zip(parents.chunks_exact(width)) {
+            for (sums, parent) in
+                of_parents.chunks_exact_mut(blocks).zip(parents.chunks_exact(width))
+            {
                 let mut sum = [0; LANES];
                 for each in &symmetry.weighted {
                     sum = add(sum, weights(each, parent));
@@ -119,7 +121,12 @@ impl Canoniser {
 
     /// Finds the representatives of the successors.
     #[inline(always)]
-    fn represent(&mut self, width: usize, symmetry: &Symmetry, successors: &[u64]) -> Result<(), Limit> {
+    fn represent(
+        &mut self,
+        width: usize,
+        symmetry: &Symmetry,
+        successors: &[u64],
+    ) -> Result<(), Limit> {
         let (blocks, table) = (symmetry.swaps.len().div_ceil(LANES), symmetry.table.as_ref());
         let orders = self.orders.refill(successors.len() / width);
         for (order, signatures) in orders.iter_mut().zip(&*self.of_successors) {

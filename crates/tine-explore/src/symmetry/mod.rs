@@ -125,7 +125,8 @@ impl Symmetry {
             with_next[member..].iter().map_while(Option::as_ref).map(conjugate).collect()
         };
         let swaps: Vec<Vec<Permutation>> = (0..members).map(swaps_of).collect();
-        let pack = |later: Vec<_>| later.iter().map(|it| Swap::new(it, structure, &fields)).collect();
+        let pack =
+            |later: Vec<_>| later.iter().map(|it| Swap::new(it, structure, &fields)).collect();
         Symmetry {
             width: layout.width,
             table: SortingTable::new(&swaps, structure, &fields, layout.width),

@@ -62,13 +62,21 @@ impl SortingTable {
             let sequence = swaps_that_sort(number, swaps);
             let image = |vertex| sequence.iter().fold(vertex, |at: usize, swap| swap[at] as usize);
             for &component in &moved {
-                let (to, first) = (fields[image(component)], structure.states[image(component)].start);
+                let (to, first) =
+                    (fields[image(component)], structure.states[image(component)].start);
                 for (state, slot) in structure.states[component].clone().zip(&mut slots) {
                     to.set(slot, (image(state) - first) as u32);
                 }
             }
         }
-        Some(SortingTable { order, pairs, fields: starts, keep, images, row_words: entries * width })
+        Some(SortingTable {
+            order,
+            pairs,
+            fields: starts,
+            keep,
+            images,
+            row_words: entries * width,
+        })
     }
 
     /// The number of the signatures' order. `None` if two of a family are equal.
@@ -86,7 +94,8 @@ impl SortingTable {
     /// Sorts the members of a state whose signatures are in the order with this number.
     #[inline(always)]
     pub fn sort(&self, number: u32, state: &[u64], sorted: &mut [u64]) {
-        let (width, row) = (state.len().min(MAX_WIDTH), &self.images[number as usize * self.row_words..]);
+        let (width, row) =
+            (state.len().min(MAX_WIDTH), &self.images[number as usize * self.row_words..]);
         let mut words = [0; MAX_WIDTH];
         for (field, first) in &self.fields {
             let image = &row[(first + field.of(state)) * width..][..width];
@@ -106,7 +115,9 @@ fn swaps_that_sort(mut number: usize, swaps: &[Vec<Permutation>]) -> Vec<&Permut
     }
     for (member, later) in swaps.iter().enumerate().rev() {
         let rank = ranks[member];
-        ranks[member + 1..][..later.len()].iter_mut().for_each(|it| *it += usize::from(*it >= rank));
+        ranks[member + 1..][..later.len()]
+            .iter_mut()
+            .for_each(|it| *it += usize::from(*it >= rank));
     }
     let swap_to = |(member, later): (usize, &'_ Vec<Permutation>)| {
         let least = (0..=later.len()).min_by_key(|gap| ranks[member + gap])?;

@@ -82,7 +82,7 @@ impl Animations {
     pub fn sequence(&self, request: Sequence) -> Answer {
         let animation = self.find(&request.animation)?;
         let steps = run_of(&animation, &request.steps)?;
-        pictures::sequence(&request.title, &animation.network, &steps, request.cycle, request.shown)
+        pictures::sequence(&request.title, &animation, &steps, request.cycle, request.shown)
     }
 
     pub fn process(&self, request: Process) -> Answer {

@@ -4,9 +4,12 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use serde_json::json;
+use tine_animate::Animator;
 use tine_draw::Excerpt;
 use tine_lts::{ActionId, Label, Lts, Member, Network, ProcessId, StateId, Step};
 
+use super::opening::Animation;
+use super::steps::take;
 use crate::refusal::{Answer, Refusal, within};
 
 const MAX_DRAWN_STEPS: usize = 1000;
@@ -15,7 +18,7 @@ const NEARBY: usize = 10;
 
 pub(super) fn sequence(
     title: &str,
-    network: &Network,
+    Animation { network, branches, .. }: &Animation,
     steps: &[Step],
     cycle: Option<usize>,
     shown: Range<usize>,
@@ -27,7 +30,10 @@ pub(super) fn sequence(
         false => format!("{title} (steps {} to {} of {})", shown.start + 1, shown.end, steps.len()),
     };
     let cycle = cycle.filter(|&at| at < steps.len());
-    Ok(json!({ "svg": tine_draw::sequence_part(&title, network, steps, cycle, shown) }))
+    let (mut animator, skipped) = (Animator::new(network, Vec::new()), shown.start);
+    steps[..skipped].iter().for_each(|step| animator.take(step.clone()));
+    let names = steps[shown].iter().map(|step| take(&mut animator, step, branches).name).collect();
+    Ok(json!({ "svg": tine_draw::sequence_part(&title, network, steps, cycle, skipped, names) }))
 }
 
 /// One process's diagram, with its actions named as in the system, without the process's own

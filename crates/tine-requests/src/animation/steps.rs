@@ -12,7 +12,7 @@ use crate::counterexample::Move;
 pub(super) struct Described {
     #[serde(rename = "move")]
     step: Move,
-    name: String,
+    pub name: String,
     /// Which outcome it is, if its action has several and its name does not say.
     leads: Option<String>,
     changes: String,

@@ -105,6 +105,10 @@ fn expectations_that_are_missed_or_malformed_fail() {
 #[cfg(unix)]
 mod in_the_background {
     use rustix::process::Signal;
+    use tine_core::Task;
+    use tine_report::Report;
+    use tine_runtime::farm::Job;
+    use tine_runtime::space::Space;
 
     use super::*;
     use crate::background::{Background, Server, eventually};
@@ -170,6 +174,31 @@ mod in_the_background {
             assert_eq!((ran.code, &ran.out), (local.code, &local.out));
             assert!(ran.err.ends_with(&local.err), "{}", ran.err);
         }
+    }
+
+    #[test]
+    fn an_idle_worker_hunts_down_the_deadlock_of_a_task_that_is_stuck() {
+        let server = Server::start();
+        let question = ["check", "naive.lts", "-D", "N=30", "--only", "deadlock"];
+        let supervisor = Background::start(
+            &[&question[..], &["--format", "json", "--space", &server.url]].concat(),
+        );
+        let job = Job::<Task, Report>::new(&Space::connect(&server.url).unwrap(), "check");
+        let (has_task, wait_for_task) = std::sync::mpsc::channel();
+        std::thread::spawn(move || {
+            job.worker().slots(1).run(|_, context| {
+                has_task.send(()).unwrap();
+                eventually(|| context.is_cancelled());
+                Err("it never finishes".into())
+            })
+        });
+        wait_for_task.recv().unwrap();
+        let _hunter = worker(&server);
+        let ran = supervisor.finish();
+        let report: serde_json::Value = serde_json::from_str(&ran.out).unwrap();
+        let result = &report["results"][0];
+        assert_eq!((ran.code, &result["engine"]), (1, &"hunt".into()), "{ran:?}");
+        assert!(result["trace"].as_array().unwrap().len() >= 90);
     }
 
     #[test]

@@ -65,7 +65,7 @@ fn tasks_that_look<'a>(
 ) -> Vec<Task<'a>> {
     let standings = Arc::new(Standings::new());
     let task = |rank: usize| {
-        let (standings, mut stage, mut stride) = (standings.clone(), None, 1 + rank as u64);
+        let (standings, mut stage, mut states) = (standings.clone(), None, 0);
         let (mut paused, mut next_look) = (None, FIRST_LOOK);
         let advance = move |work| {
             if race.is_explored.load(Relaxed) {
@@ -82,9 +82,8 @@ fn tasks_that_look<'a>(
             let is_explored = space.explore(work)?;
             let earlier = std::mem::replace(&mut stage, Standings::stage(space.work()));
             if is_explored || stage != earlier {
-                let states = space.states_at_least();
+                states = space.states_at_least();
                 race.note_states(states);
-                stride = stage.map_or(stride, |stage| standings.stride(rank, stage, states));
             }
             if is_explored {
                 if !race.is_explored.swap(true, Relaxed) {
@@ -100,6 +99,7 @@ fn tasks_that_look<'a>(
                 next_look = 2 * before + 8 * (space.work() - before);
             }
             paused = Some(space);
+            let stride = stage.map_or(1 + rank as u64, |it| standings.stride(rank, it, states));
             Ok(Turn::Again { stride })
         };
         // Setting up costs time in proportion to the network, so the less promising orders start

@@ -21,7 +21,8 @@ impl Standings {
         work.checked_ilog2().filter(|&stage| stage >= FIRST_COMPARISON)
     }
 
-    /// Records the states of an order that has reached a stage, and returns its stride from there.
+    /// Records the states of an order at the last stage that it reached, and returns its stride.
+    /// That grows if another order later does better at the same stage.
     pub fn stride(&self, rank: usize, stage: u32, states: u64) -> u64 {
         let mut stages = self.0.lock();
         let best = &mut stages[stage as usize];

@@ -9,7 +9,7 @@ use super::actions::RubricActions;
 use super::errors_of;
 use super::properties::Properties;
 use super::reference::Allowed;
-use crate::check::asserts::{Asserts, VACUOUS_ASSERT};
+use crate::check::asserts::VACUOUS_ASSERT;
 use crate::check::target::TargetChecker;
 use crate::model::Model;
 use crate::names::AssertScope;
@@ -72,18 +72,7 @@ impl<'a> Rubric<'a> {
         questions.errors &= !allowed.error;
 
         let scope = AssertScope::knowing(compiled, self.actions.known.clone(), settings.budget);
-        let asserts =
-            Asserts::new(model, request, &questions, &scope, settings.budget, &mut report);
-        let mut checker = TargetChecker {
-            model,
-            compiled,
-            questions: &questions,
-            scope: &scope,
-            asserts,
-            settings,
-            report,
-            saw_all_targets: true,
-        };
+        let mut checker = TargetChecker::new(model, request, &questions, &scope, settings, report);
         checker.judge(subject, false);
         let mut report = checker.finish();
         // The other warnings are about actions that are missing, which are errors here.
