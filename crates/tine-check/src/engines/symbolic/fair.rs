@@ -130,7 +130,8 @@ impl<'s, 'a> FairSearch<'s, 'a> {
             return Ok(found);
         }
         loop {
-            if let Some(found) = self.walk_for(attempt, turn / 2)? {
+            let left = deadline.saturating_sub(self.work());
+            if let Some(found) = self.walk_for(attempt, left.min(turn / 2))? {
                 return Ok(found);
             }
             self.narrow_by_windows(attempt, turn.min(deadline.saturating_sub(self.work())))?;
