@@ -184,3 +184,25 @@ scenario(
     await eventually(() => isInView("#sequence .names text", "#sequence .window"));
   },
 );
+
+scenario(
+  "outcomes that begin alike are told apart, also after an edit",
+  {
+    on: ONCE,
+    files: { "p.lts": "const N = 1\nP = (toss -> a -> x[N] -> P | toss -> a -> y[N] -> P)." },
+  },
+  async ({ see, press, tab, fill, setText }) => {
+    await fill("#constants input", "2");
+    await tab("Animator");
+    await press("toss → a -> y[N] -> P");
+    await press("a");
+    await see("#choices", "y.2");
+    await setText("const N = 1\nP = (toss -> a -> x[N] -> P).");
+    await see("#status", "toss no longer has the outcome");
+    await setText("");
+    await see("#broken", "Define a process");
+    await setText("const N = 1\nP = (toss -> a -> y[N] -> P | toss -> a -> x[N] -> P).");
+    await see("#status", "step 2 of 2");
+    await see("#choices", "y.2");
+  },
+);

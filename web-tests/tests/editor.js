@@ -70,6 +70,10 @@ scenario(
     await keys("Enter");
     await see("#notice", "already means something else");
     await press("Rename");
+    await see(".cm-dialog", "New name");
+    await page.focus(".cm-content");
+    await eventually(async () => (await page.$(".cm-dialog")) === null);
+    await press("Rename");
     await fill(".cm-dialog input", "N");
     await keys("Enter");
     await hasText("// é😀\nconst N = 2\nP = (a[N]   ->\nb -> P).\nconst M = N");

@@ -142,3 +142,23 @@ scenario(
     await hasText("A = STOP.");
   },
 );
+
+scenario(
+  "a served file is downloaded in its own encoding, and a check rereads what it includes",
+  { on: ONCE, files: { "a.lts": 'include "b.lts"\n', "b.lts": "P = (b -> P)." } },
+  async ({ path, see, press, tab, hasText, download }) => {
+    const bytes = Buffer.from('include "b.lts" // café\r\n', "latin1");
+    await see("#overall", "ok");
+    writeFileSync(path("a.lts"), bytes);
+    await hasText('include "b.lts" // caf\ufffd\n');
+    assert.deepEqual(await download(() => press("Download")), { name: "a.lts", bytes });
+
+    await tab("Animator");
+    await see("#choices", "b");
+    writeFileSync(path("b.lts"), "P = (changed -> P).");
+    await tab("Verdicts");
+    await press("Check");
+    await tab("Animator");
+    await see("#choices", "changed");
+  },
+);

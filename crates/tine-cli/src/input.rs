@@ -24,7 +24,7 @@ pub(crate) fn lines<'a>(from: impl BufRead + 'a) -> impl Iterator<Item = io::Res
 
 /// What reports call a file.
 pub(crate) fn name_of(path: &Path) -> String {
-    if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() }
+    if path == Path::new("-") { "<stdin>".to_owned() } else { tine_files::name_of(path) }
 }
 
 #[derive(clap::Args, Clone)]
@@ -51,7 +51,7 @@ impl Defines {
         };
         let unreadable = |error| {
             let message = format!("cannot read it: {error}");
-            Rejected(vec![Diagnostic::usage(Some(&path.display().to_string()), message)])
+            Rejected(vec![Diagnostic::usage(Some(&tine_files::name_of(path)), message)])
         };
         Ok(model.map_err(unreadable)?.with_overrides(self.defines.clone()))
     }

@@ -3,5 +3,5 @@
 mod models;
 mod save;
 
-pub use models::{importing_from, open_model, read_import};
+pub use models::{importing_from, name_of, open_model, read_import};
 pub use save::{stream, write_atomically, write_result};

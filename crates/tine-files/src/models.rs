@@ -10,9 +10,15 @@ use tine_core::text::{read_model, read_text, too_large};
 /// The largest `.aut` file that is imported.
 const MAX_IMPORT_BYTES: u64 = 2 << 30;
 
+/// A path as reports give it. Bytes that are not UTF-8 are escaped, so that two names stay apart.
+pub fn name_of(path: &Path) -> String {
+    let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
+    chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
+}
+
 /// Reads a model, whose imports are relative to its folder.
 pub fn open_model(path: &Path) -> io::Result<Model> {
-    let model = Model::new(path.display().to_string(), read_model(File::open(path)?)?);
+    let model = Model::new(name_of(path), read_model(File::open(path)?)?);
     Ok(importing_from(path.parent().unwrap_or(path).to_owned(), model))
 }
 

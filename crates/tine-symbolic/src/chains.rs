@@ -7,7 +7,8 @@ use tine_lts::{
     ComponentId, Effect, Limit, RelationId, Relations, Rows, RuleId, RuleIndex, StateId,
 };
 
-use crate::forest::{Forest, Key, Node, Operation};
+use crate::cache::{Key, Operation};
+use crate::forest::{Forest, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Chain(pub u32);

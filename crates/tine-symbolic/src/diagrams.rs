@@ -6,8 +6,9 @@
 
 use tine_lts::{Budget, ComponentId, Limit, RuleId, RuleIndex, StateId, Step, shorten_path};
 
+use crate::cache::Key;
 use crate::chains::{Chain, Chains, Direction, Table, TableRule};
-use crate::forest::{Forest, Key, Node};
+use crate::forest::{Forest, Node};
 use crate::retrace::{Firing, Retrace};
 use crate::saturate::{Halt, OpenNode, Saturation, without_turns};
 

@@ -6,6 +6,12 @@
 use hashbrown::HashTable;
 use tine_lts::{Budget, Limit, Meter, StateId, prefetch};
 
+use crate::cache::{Cache, Key};
+
+/// However small the diagrams, the cache may grow to this many results. Saturation repeats much
+/// work if it forgets them.
+const MIN_CACHE_LIMIT: usize = 1 << 22;
+
 /// A set of assignments to one level and all below it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Node(u32);
@@ -20,6 +26,11 @@ impl Node {
 
     pub(crate) fn is_empty(self) -> bool {
         self == Node::EMPTY
+    }
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
     }
 }
 
@@ -38,49 +49,8 @@ struct Header {
     hash: u32,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) enum Operation {
-    Union = 1,
-    Intersect,
-    Minus,
-    Restrict,
-    Contains,
-    Image,
-    Blocked,
-    Stuck,
-    Ended,
-    Saturate,
-    Step,
-    Safe,
-    Meets,
-}
-
-/// An operation and its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Key {
-    pub first: Node,
-    pub second: Node,
-    tag: u32,
-}
-
-impl Key {
-    pub const NONE: Key = Key { first: Node::EMPTY, second: Node::EMPTY, tag: 0 };
-    pub const MAX_DETAIL: usize = 1 << 28;
-
-    #[inline]
-    pub fn new(operation: Operation, first: Node, second: Node, detail: u32) -> Key {
-        Key { first, second, tag: detail << 4 | operation as u32 }
-    }
-
-    #[inline]
-    fn hash(self) -> u64 {
-        let operands = u64::from(self.first.0) << 32 | u64::from(self.second.0);
-        mix(mix(0, operands), self.tag.into())
-    }
-}
-
 #[inline]
-fn mix(hash: u64, word: u64) -> u64 {
+pub(crate) fn mix(hash: u64, word: u64) -> u64 {
     let product = u128::from(hash ^ word) * 0x9E37_79B9_7F4A_7C15;
     product as u64 ^ (product >> 64) as u64
 }
@@ -91,23 +61,13 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
-/// The last two results whose keys have the same place in the cache, the newer first. Older ones
-/// are forgotten.
-#[derive(Clone, Copy)]
-#[repr(align(32))]
-struct CacheSet([(Key, Node); 2]);
-
-impl CacheSet {
-    const EMPTY: CacheSet = CacheSet([(Key::NONE, Node::EMPTY); 2]);
-}
-
 pub(crate) struct Forest<'a> {
     pub meter: Meter<'a>,
     headers: Vec<Header>,
     branches: Vec<Branch>,
     free: Vec<Node>,
     unique: HashTable<Node>,
-    cache: Vec<CacheSet>,
+    cache: Cache,
     insertions: usize,
     /// The branches of the nodes being made, innermost last.
     pub pending: Vec<Branch>,
@@ -126,7 +86,7 @@ impl<'a> Forest<'a> {
             branches: Vec::new(),
             free: Vec::new(),
             unique: HashTable::new(),
-            cache: vec![CacheSet::EMPTY; 1 << 7],
+            cache: Cache::new(),
             insertions: 0,
             pending: Vec::new(),
             next_detail: 0,
@@ -137,13 +97,13 @@ impl<'a> Forest<'a> {
 
     #[inline]
     pub fn level(&self, node: Node) -> usize {
-        self.headers[node.0 as usize].level as usize
+        self.headers[node.index()].level as usize
     }
 
     /// Sorted by value. No child is empty.
     #[inline]
     pub fn branches(&self, node: Node) -> &[Branch] {
-        let Header { start, len, .. } = self.headers[node.0 as usize];
+        let Header { start, len, .. } = self.headers[node.index()];
         &self.branches[start as usize..][..len as usize]
     }
 
@@ -174,7 +134,7 @@ impl<'a> Forest<'a> {
         let word = |branch: &Branch| u64::from(branch.value.0) << 32 | u64::from(branch.child.0);
         let hash = new.iter().map(word).fold(0, mix) as u32;
         let same =
-            |&node: &Node| self.headers[node.0 as usize].hash == hash && self.branches(node) == new;
+            |&node: &Node| self.headers[node.index()].hash == hash && self.branches(node) == new;
         let node = match self.unique.find(widen(hash), same) {
             Some(&node) => node,
             None => self.add(level, mark, hash)?,
@@ -199,39 +159,37 @@ impl<'a> Forest<'a> {
             self.headers.push(Header::default());
             Node(self.headers.len() as u32 - 1)
         });
-        self.headers[node.0 as usize] = Header { start, len, level: level as u32, hash };
-        let rehash = |node: &Node| widen(self.headers[node.0 as usize].hash);
+        self.headers[node.index()] = Header { start, len, level: level as u32, hash };
+        let rehash = |node: &Node| widen(self.headers[node.index()].hash);
         self.unique.insert_unique(widen(hash), node, rehash);
         Ok(node)
     }
 
     #[inline]
     pub fn cached(&self, key: Key) -> Option<Node> {
-        let CacheSet(entries) = &self.cache[key.hash() as usize & (self.cache.len() - 1)];
-        entries.iter().find(|entry| entry.0 == key).map(|entry| entry.1)
+        self.cache.get(key)
     }
 
     /// Whether looking a result up usually means waiting for memory.
     #[inline]
     pub fn is_worth_prefetching(&self) -> bool {
-        self.cache.len() >= 1 << 17
+        self.cache.capacity() >= 1 << 18
     }
 
     /// Starts loading what an operation will read first.
     #[inline]
     pub fn prefetch(&self, key: Key) {
-        prefetch(&self.cache, key.hash() as usize & (self.cache.len() - 1));
-        prefetch(&self.headers, key.first.0 as usize);
+        self.cache.prefetch(key);
+        prefetch(&self.headers, key.first.index());
     }
 
     #[inline]
     pub fn cache_result(&mut self, key: Key, result: Node) -> Result<Node, Limit> {
         self.insertions += 1;
-        if self.insertions > self.cache.len() {
+        if self.insertions > self.cache.capacity() / 2 {
             self.grow_cache()?;
         }
-        let slot = key.hash() as usize & (self.cache.len() - 1);
-        self.cache[slot].0 = [(key, result), self.cache[slot].0[0]];
+        self.cache.insert(key, result);
         Ok(result)
     }
 
@@ -239,7 +197,7 @@ impl<'a> Forest<'a> {
     /// so a table must be short-lived unless [`Self::keep_details`] was called after it was made.
     pub fn fresh_details(&mut self, count: usize) -> u32 {
         if self.next_detail + count >= Key::MAX_DETAIL {
-            self.cache.fill(CacheSet::EMPTY);
+            self.cache.clear();
             self.next_detail = self.lasting_details;
         }
         self.next_detail += count;
@@ -253,25 +211,19 @@ impl<'a> Forest<'a> {
     #[cold]
     fn grow_cache(&mut self) -> Result<(), Limit> {
         self.insertions = 0;
-        let size = 2 * self.cache.len();
-        if size > (1 << 21).max(self.branches.len()) {
+        let size = 2 * self.cache.capacity();
+        if size > MIN_CACHE_LIMIT.max(2 * self.branches.len()) {
             return Ok(());
         }
-        match self.meter.budget.afford::<CacheSet>(size) {
+        match self.meter.budget.afford::<(Key, Node)>(size) {
             Err(Limit::Memory) => {
                 self.collect_at = self.collect_at.min(self.branches.len());
                 return Ok(());
             }
             other => other?,
         }
-        // Each entry now belongs in its old set or in the matching set of the new half.
-        self.cache.extend_from_within(..);
-        for (place, CacheSet(entries)) in self.cache.iter_mut().enumerate() {
-            if entries[0].0.hash() as usize & (size - 1) != place {
-                entries[0] = entries[1];
-            }
-        }
-        self.insertions = size / 2;
+        self.cache.double();
+        self.insertions = size / 4;
         Ok(())
     }
 
@@ -292,29 +244,25 @@ impl<'a> Forest<'a> {
         live[..Node::FIRST].fill(true);
         let mut kept = Vec::new();
         while let Some(node) = roots.pop() {
-            if !std::mem::replace(&mut live[node.0 as usize], true) {
+            if !std::mem::replace(&mut live[node.index()], true) {
                 kept.push(node);
                 roots.extend(self.branches(node).iter().map(|branch| branch.child));
             }
         }
-        kept.sort_unstable_by_key(|node| self.headers[node.0 as usize].start);
+        kept.sort_unstable_by_key(|node| self.headers[node.index()].start);
         let mut end = 0;
         for node in kept {
-            let header = &mut self.headers[node.0 as usize];
+            let header = &mut self.headers[node.index()];
             let start = std::mem::replace(&mut header.start, end as u32) as usize;
             self.branches.copy_within(start..start + header.len as usize, end);
             end += header.len as usize;
         }
         self.branches.truncate(end);
-        let is_live = |node: Node| live[node.0 as usize];
+        let is_live = |node: Node| live[node.index()];
         self.unique.retain(|node| is_live(*node));
         self.free.clear();
         self.free.extend((0..live.len() as u32).rev().map(Node).filter(|&node| !is_live(node)));
-        for (key, result) in self.cache.iter_mut().flat_map(|set| &mut set.0) {
-            if ![key.first, key.second, *result].into_iter().all(is_live) {
-                *key = Key::NONE;
-            }
-        }
+        self.cache.retain(is_live);
         // A collection drops cached results, which must be recomputed, so the threshold rises each
         // time.
         self.collect_at = (self.collect_at + self.collect_at / 4 + 1).max(3 * end);

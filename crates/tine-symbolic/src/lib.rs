@@ -1,6 +1,7 @@
 //! Internal to tine: sets of states as multi-valued decision diagrams, with one level for each
 //! component.
 
+mod cache;
 mod chains;
 mod diagrams;
 mod fair;

@@ -9,8 +9,9 @@ use std::collections::{BTreeMap, VecDeque};
 use itertools::Itertools;
 use tine_lts::{Limit, RuleId, StateId};
 
+use crate::cache::{Key, Operation};
 use crate::chains::{Chain, Chains, Direction, Start, Table};
-use crate::forest::{Branch, Forest, Key, Node, Operation};
+use crate::forest::{Branch, Forest, Node};
 
 /// Why saturation stopped before its fixpoint.
 pub(crate) enum Halt {

@@ -4,7 +4,8 @@ use foldhash::HashMap;
 use itertools::{EitherOrBoth, Itertools};
 use tine_lts::{Limit, StateId};
 
-use crate::forest::{Branch, Forest, Key, Node, Operation};
+use crate::cache::{Key, Operation};
+use crate::forest::{Branch, Forest, Node};
 
 impl Forest<'_> {
     /// The node with the values of `node`, and children given by `child`.

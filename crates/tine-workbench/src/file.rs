@@ -221,7 +221,9 @@ impl Snapshot {
     }
 
     fn to_json(&self) -> Value {
-        json!({ "text": self.text(), "version": self.version })
+        let text = self.text();
+        let original = Some(&self.bytes).filter(|bytes| *bytes != text.as_bytes());
+        json!({ "text": text, "version": self.version, "original": original })
     }
 }
 

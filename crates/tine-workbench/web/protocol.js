@@ -23,7 +23,12 @@
  * @property {string[]} modes
  */
 
-/** @typedef {{ text: string, version: string | null }} FileState No version means no file. */
+/**
+ * @typedef {object} FileState
+ * @property {string} text
+ * @property {string | null} version Null if there is no file.
+ * @property {number[] | null} original Its bytes, unless they are just its text.
+ */
 
 /**
  * @typedef {object} Problem

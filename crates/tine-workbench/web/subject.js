@@ -12,6 +12,8 @@ export class SubjectBar {
   #inputs = new Map();
   /** @type {Map<string, string>} */
   #overrides = new Map();
+  /** @type {Map<string, string>} Overrides of names that an edit removed, and may bring back. */
+  #dormant = new Map();
   /** @type {string | null} The user's own choice, which outlasts edits. */
   #chosen = null;
   #memory = new Memory("");
@@ -51,6 +53,7 @@ export class SubjectBar {
     this.#memory = memory;
     this.#chosen = target;
     this.#overrides = new Map(Object.entries(constants));
+    this.#dormant.clear();
     this.#inputs.clear();
     fill(this.#menu, []);
     fill(this.#constants, []);
@@ -58,7 +61,7 @@ export class SubjectBar {
 
   /**
    * @param {Analysis} analysis Of a valid model.
-   * @returns {boolean} Whether overrides were dropped, so that the analysis must be made again.
+   * @returns {boolean} Whether the overrides have changed, so that the analysis must be made again.
    */
   update(analysis) {
     const definitions = [...analysis.composites, ...analysis.processes];
@@ -72,8 +75,9 @@ export class SubjectBar {
 
     const parameters = definitions.find(({ name }) => name === this.target)?.parameters ?? [];
     const values = new Map([...parameters, ...analysis.constants]);
-    const gone = [...this.#overrides.keys()].filter((name) => !values.has(name));
-    for (const name of gone) this.#overrides.delete(name);
+    const [all, earlier] = [[...this.#dormant, ...this.#overrides], JSON.stringify(this.constants)];
+    this.#overrides = new Map(all.filter(([name]) => values.has(name)));
+    this.#dormant = new Map(all.filter(([name]) => !values.has(name)));
     if ([...values.keys()].join() !== [...this.#inputs.keys()].join()) {
       this.#inputs.clear();
       fill(
@@ -88,7 +92,7 @@ export class SubjectBar {
       if (input !== document.activeElement) input.value = this.#overrides.get(name) ?? value;
       input.parentElement?.classList.toggle("overridden", this.#overrides.has(name));
     }
-    return gone.length > 0;
+    return JSON.stringify(this.constants) !== earlier;
   }
 
   /** @param {string} name */

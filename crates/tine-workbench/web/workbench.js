@@ -65,6 +65,7 @@ export class Workbench {
       this.#inform();
     });
     this.tabs.select(memory.get("tab"));
+    find("check").addEventListener("click", () => this.#check());
     addEventListener("reconnected", () => this.#changed());
     addEventListener("keydown", (event) => this.#shortcut(event));
   }
@@ -89,15 +90,22 @@ export class Workbench {
 
   /** @param {KeyboardEvent} event */
   #shortcut(event) {
-    const check = () => {
-      this.tabs.select("verdicts");
-      this.verdicts.ask();
-    };
+    const check = () => this.#check();
     const actions = { s: () => this.documents.save(), o: () => find("open").click(), enter: check };
     const action = new Map(Object.entries(actions)).get(event.key.toLowerCase());
     if (!action || !(event.ctrlKey || event.metaKey) || event.altKey || event.shiftKey) return;
     event.preventDefault();
     void action();
+  }
+
+  /** An included file may have changed on disk, so the other views must look again too. */
+  #check() {
+    this.tabs.select("verdicts");
+    for (const view of Object.values(this.views).filter((it) => it !== this.verdicts)) {
+      view.expire();
+      this.#informed.delete(view);
+    }
+    this.verdicts.ask();
   }
 
   /** @returns {Subject} */

@@ -34,7 +34,8 @@ impl Allowance {
         let (states, expanded) = (pace.states.max(1) as f64, pace.expanded.max(1) as f64);
         let lead = covered as f64 / (states * expanded).sqrt();
         let may_win = pace.growth >= EXPLODING || lead > 1.0;
-        // It is worth risking what the search is expected to need, or twice what it surely needs.
+        // The tasks may have the work that the search forecasts, or twice what it needs to cover as
+        // much as they have. Both are given as multiples of its work so far.
         let risk = f64::max(pace.forecast as f64 / expanded, 2.0 * covered as f64 / states);
         let is_far_behind = lead > 2.0 && spent as f64 <= risk * pace.work as f64;
         let so_far = if self.total == u64::MAX { spent.max(START) } else { self.total };

@@ -48,8 +48,8 @@ pub fn count(network: &Network, settings: Settings) -> Result<Size, Limit> {
     }
 }
 
-/// As [`count`], if that takes no more than a second or two. The limit is on work done, not on
-/// time, so the result is reproducible.
+/// As [`count`], if that takes no more than a few seconds. The limit is on work done, so it does
+/// not depend on the machine's speed.
 pub fn count_quickly(network: &Network, settings: Settings) -> Option<Size> {
     struct PollLimit<'a>(AtomicU32, Budget<'a>);
     impl Monitor for PollLimit<'_> {

@@ -59,7 +59,7 @@ pub(crate) fn files(arguments: &[PathBuf]) -> Vec<Result<PathBuf, Box<Diagnostic
             continue;
         }
         let fault = |path: &Path, message| {
-            Box::new(Diagnostic::usage(Some(&path.display().to_string()), message))
+            Box::new(Diagnostic::usage(Some(&tine_files::name_of(path)), message))
         };
         // Archives made on a Mac have a hidden companion, `._name`, for every file.
         let is_shown = |entry: &walkdir::DirEntry| {

@@ -8,7 +8,7 @@ use std::cell::LazyCell;
 
 use tine_check::{SafetyQuery, check_safety};
 use tine_compile::Precision;
-use tine_lts::{Limit, Network};
+use tine_lts::{Kind, Limit, Network};
 use tine_report::{Finding, JudgedOn, PropertyKind, Verdict};
 
 use crate::questions::names_process;
@@ -19,6 +19,11 @@ const ONLY_ERRORS: SafetyQuery = SafetyQuery { deadlock: false, errors: true };
 /// Where there is no deadlock, the errors are judged too, since they may have cut the search short.
 pub(super) fn judge(subject: Subject, query: SafetyQuery) -> Result<Vec<Finding>, Limit> {
     let target = subject.target;
+    // A search that runs out of time still needs the system, to say how far it got. With no part
+    // that must be built, that is cheap.
+    if target.network.components.iter().all(|it| matches!(it.kind, Kind::Process(_))) {
+        let _ = subject.system(Precision::Minimised);
+    }
     let mut findings = search(subject, JudgedOn::FinishedTarget, query)?;
     let needs_errors =
         !query.errors && findings.iter().all(claims_safety) && target.network.can_fail();
@@ -149,4 +154,37 @@ fn holds(finding: &Finding) -> bool {
 /// Whether it says that there is no violation, at all or within some depth.
 fn claims_safety(finding: &Finding) -> bool {
     holds(finding) || finding.safe_depth.is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+    use tine_lts::{Budget, Monitor};
+
+    use super::*;
+    use crate::{Model, Request};
+
+    /// The time is up once a search has a hundred states.
+    #[derive(Default)]
+    struct Clock(AtomicBool);
+
+    impl Monitor for Clock {
+        fn permit(&self, _bytes: usize) -> Result<(), Limit> {
+            if self.0.load(Relaxed) { Err(Limit::Time) } else { Ok(()) }
+        }
+
+        fn progress(&self, states: u64) {
+            self.0.fetch_or(states > 100, Relaxed);
+        }
+    }
+
+    #[test]
+    fn a_search_that_runs_out_of_time_beside_a_property_says_how_deep_it_got() {
+        let text = "P = (a -> b -> P). property Q = (a -> b -> Q). ||S = (p[1..12]:P || p[1]:Q).";
+        let budget = Budget { monitor: &Clock::default(), ..Budget::UNLIMITED };
+        let report = crate::check(&Model::new("m.lts", text), &Request::default(), budget);
+        let deadlock = report.results.iter().find(|it| it.kind == PropertyKind::Deadlock).unwrap();
+        assert_eq!((deadlock.verdict, deadlock.safe_depth), (Verdict::Unknown, Some(2)));
+    }
 }

@@ -36,6 +36,19 @@ impl Pattern {
         self.labels.iter().filter(is_unmatched).sorted().collect()
     }
 
+    /// One of those that would match none with any indexes. A range may run past the last process.
+    pub fn misspelt(&self, known: &[Label]) -> Option<&Label> {
+        let shape = |label: &str| {
+            label
+                .split('.')
+                .map(|part| if part.parse::<i64>().is_ok() { "#" } else { part })
+                .join(".")
+        };
+        let shapes: HashSet<_> =
+            known.iter().flat_map(|label| prefixes(label)).map(shape).collect();
+        self.unmatched(known).into_iter().find(|label| !shapes.contains(&shape(label)))
+    }
+
     /// Help for a pattern that matches none of these labels.
     pub fn suggestion<'a>(&self, known: impl Iterator<Item = &'a Label> + Clone) -> Option<String> {
         let known = || known.clone().map(|label| &**label);

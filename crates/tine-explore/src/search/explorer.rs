@@ -19,7 +19,7 @@ const WIDE_LEVEL: usize = 8192;
 /// A batch aims at this many words of successors, so that it stays in the cache.
 const BATCH_WORDS: usize = 4096;
 const BATCHES_PER_THREAD: usize = 32;
-/// The table takes under half of the time, so this many threads seldom want a shard at once.
+/// A thread spends under half of its time in the table, so two can share a shard with little waiting.
 const THREADS_PER_SHARD: usize = 2;
 /// Finding the representative of a successor costs about this many times what storing it does.
 const SYMMETRY_COST: usize = 3;
@@ -146,7 +146,6 @@ impl<'a> Explorer<'a> {
         if self.levels.depth() > self.max_depth {
             return Err(Limit::Depth(self.max_depth));
         }
-        self.budget.poll()?;
         let pace = Pace {
             work: self.work,
             expanded: self.explored.expanded as u64,
@@ -184,6 +183,7 @@ impl<'a> Explorer<'a> {
         let parents = (batches * batch_size).min(level.end - expanded);
         let expected = stored + (parents as f64 * self.levels.growth().max(1.0)) as usize;
         if let Some(slots) = self.levels.slots_wanted(expected, self.visited.slots()) {
+            let slots = self.visited.affordable(slots, expected + expected / 4, self.budget);
             self.visited.grow_to(slots, workers, self.budget)?;
         }
         self.lanes.resize_with(self.lanes.len().max(workers.threads), Lane::default);

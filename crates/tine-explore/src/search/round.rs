@@ -43,9 +43,9 @@ impl Feed<'_> {
 #[derive(Default)]
 #[repr(align(128))] // Threads write to neighbouring lanes.
 pub(super) struct Lane {
-    idle: Vec<Box<Batch>>,
+    idle: Vec<Batch>,
     /// Expanded batches, with their tickets.
-    in_flight: VecDeque<(usize, Box<Batch>)>,
+    in_flight: VecDeque<(usize, Batch)>,
     finished: Vec<(usize, Summary)>,
 }
 
@@ -106,6 +106,7 @@ impl<'a> Round<'a> {
                 in_flight.len() < MAX_IN_FLIGHT && !in_flight.front().is_some_and(is_ready);
             let taken = may_expand.then(|| self.feed.lock().take()).flatten();
             if let Some((ticket, first, block)) = taken {
+                self.budget.poll()?;
                 let mut batch = idle.pop().unwrap_or_default();
                 batch.expand(first, block, self.plan, tree, self.scrambler, self.found)?;
                 in_flight.push_back((ticket, batch));

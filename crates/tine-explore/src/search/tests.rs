@@ -223,6 +223,20 @@ fn a_stopped_search_keeps_its_runs_and_reports_the_limit() {
 }
 
 #[test]
+fn a_forecast_that_does_not_fit_gives_way_to_a_smaller_table() {
+    struct LargestBlock(usize);
+    impl Monitor for LargestBlock {
+        fn permit(&self, bytes: usize) -> Result<(), Limit> {
+            if bytes <= self.0 { Ok(()) } else { Err(Limit::Memory) }
+        }
+    }
+    let network = Network::parallel(clocks(10, 4)).unwrap();
+    let found =
+        Search::new(&network).run(Budget { monitor: &LargestBlock(3 << 20), ..Budget::UNLIMITED });
+    assert_eq!((found.states, found.limit), (1 << 20, None));
+}
+
+#[test]
 fn a_limit_on_depth_keeps_exactly_the_runs_within_it() {
     for seed in 0..1000 {
         let rng = &mut Rng::with_seed(seed);

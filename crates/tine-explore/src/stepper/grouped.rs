@@ -32,14 +32,14 @@ pub(super) struct Grouped {
 }
 
 struct Group {
-    /// The first two participants, or the only one twice. One that decides comes first.
+    /// The first two participants, or the only one twice.
     pair: [Participant; 2],
     others: Box<[Participant]>,
-    /// The group is certain, and one participant never offers more than the one event.
+    /// The group is certain, and its first participant never offers more than one of its events.
     is_decided: bool,
     first_event: u32,
     succeeding: u64,
-    /// Those that succeed, unless the group is certain.
+    /// The events that add to the degree. A certain group has none, as it is counted earlier.
     counted: u64,
     moving: u64,
     reported: u64,

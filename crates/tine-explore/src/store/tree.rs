@@ -69,13 +69,39 @@ pub(crate) struct Nodes {
     numbers: Buffer<u32>,
     /// Of one node: the successors' values, and which of them to look up.
     values: Buffer<u64>,
-    is_wanted: Flags,
-    /// Of those: their positions, the values, and their places in the dictionary.
-    positions: Buffer<u32>,
-    wanted: Buffer<u64>,
-    places: Buffer<u32>,
+    wanted: Wanted,
     /// The successors that have a value that no dictionary had.
     pub unknown: Buffer<u32>,
+}
+
+/// The values to look up in one dictionary, gathered so that their loads overlap.
+#[derive(Debug, Default)]
+struct Wanted {
+    flags: Flags,
+    positions: Buffer<u32>,
+    values: Buffer<u64>,
+    places: Buffer<u32>,
+}
+
+impl Wanted {
+    /// Writes the number of each value that is flagged.
+    #[inline(always)]
+    fn look_up(
+        &mut self,
+        instructions: impl Instructions,
+        (node, dictionary): &(Node, Dictionary),
+        values: &[u64],
+        numbers: &mut [u32],
+    ) {
+        list_ones(self.flags.pack(0), &mut self.positions);
+        let (positions, count) = (&self.positions[..], self.positions.len());
+        let (wanted, places) = (self.values.refill(count), self.places.refill(count));
+        wanted.iter_mut().zip(positions).for_each(|(it, &at)| *it = values[at as usize]);
+        dictionary.look_up(instructions, wanted, places, MISSING);
+        for (&at, &place) in positions.iter().zip(&*places) {
+            numbers[at as usize] = node.number(place);
+        }
+    }
 }
 
 impl Tree {
@@ -141,7 +167,7 @@ impl Tree {
         let (count, parents) = (origins.len(), nodes.parent_numbers.len() / self.nodes.len());
         let numbers = nodes.numbers.refill(self.nodes.len() * count);
         let values = nodes.values.refill(count);
-        for (at, (node, dictionary)) in self.nodes.iter().enumerate() {
+        for (at, (node, _)) in self.nodes.iter().enumerate() {
             let (below, own) = numbers.split_at_mut(at * count);
             let own = &mut own[..count];
             let parent_numbers = &nodes.parent_numbers[at * parents..][..parents];
@@ -151,7 +177,7 @@ impl Tree {
                     let rows = own.iter_mut().zip(&mut *values);
                     let states = successors.chunks_exact(self.width).zip(origins);
                     for (((number, value), is_wanted), (state, origin)) in
-                        rows.zip(nodes.is_wanted.refill(count)).zip(states)
+                        rows.zip(nodes.wanted.flags.refill(count)).zip(states)
                     {
                         let parent = origin.parent as usize;
                         (*value, *number) = (state[word], parent_numbers[parent]);
@@ -168,7 +194,7 @@ impl Tree {
                     values.iter_mut().zip(pairs).for_each(|(it, (&l, &r))| *it = pair(l, r, 32));
                     let rows = own.iter_mut().zip(&*values).zip(origins);
                     for (((number, value), origin), is_wanted) in
-                        rows.zip(nodes.is_wanted.refill(count))
+                        rows.zip(nodes.wanted.flags.refill(count))
                     {
                         let (parent, is_listed) = (origin.parent as usize, *number == MISSING);
                         *is_wanted = u8::from(is_listed & (*value != parent_values[parent]));
@@ -176,23 +202,15 @@ impl Tree {
                     }
                 }
             }
-            list_ones(nodes.is_wanted.pack(0), &mut nodes.positions);
-            let positions = &nodes.positions[..];
-            let (wanted, places) =
-                (nodes.wanted.refill(positions.len()), nodes.places.refill(positions.len()));
-            wanted.iter_mut().zip(positions).for_each(|(it, &at)| *it = values[at as usize]);
-            dictionary.look_up(instructions, wanted, places, MISSING);
-            for (&at, &place) in positions.iter().zip(&*places) {
-                own[at as usize] = node.number(place);
-            }
+            nodes.wanted.look_up(instructions, &self.nodes[at], values, own);
         }
         let [left, right] = self.top.map(|child| &numbers[child * count..][..count]);
-        let rows = codes.refill(count).iter_mut().zip(nodes.is_wanted.refill(count));
+        let rows = codes.refill(count).iter_mut().zip(nodes.wanted.flags.refill(count));
         for ((code, is_unknown), (&left, &right)) in rows.zip(left.iter().zip(right)) {
             (*code, *is_unknown) =
                 (pair(left, right, NUMBER_BITS), u8::from(left | right == MISSING));
         }
-        list_ones(nodes.is_wanted.pack(0), &mut nodes.unknown);
+        list_ones(nodes.wanted.flags.pack(0), &mut nodes.unknown);
     }
 
     /// Numbers the values that [`Self::encode`] did not find, and writes the codes that it left out.

@@ -27,6 +27,9 @@ impl Scrambler {
     }
 }
 
+/// About what a slot takes.
+type Slot = [u8; 6];
+
 pub(crate) struct Visited {
     pub scrambler: Scrambler,
     /// Of `n` shards, each has one `n`th of the range of keys.
@@ -46,8 +49,18 @@ impl Visited {
         self.shards.iter().map(CompactTable::slots).sum()
     }
 
+    /// A size from `least` to `wanted`. A forecast must leave room for the rest of the search.
+    pub fn affordable(&self, mut wanted: usize, least: usize, budget: Budget) -> usize {
+        while wanted > least
+            && budget.afford::<[Slot; 2]>(wanted.saturating_sub(self.slots())).is_err()
+        {
+            wanted = least.max(wanted - wanted / 4 - 1);
+        }
+        wanted
+    }
+
     pub fn grow_to(&mut self, slots: usize, workers: Workers, budget: Budget) -> Result<(), Limit> {
-        budget.afford::<[u8; 6]>(slots.saturating_sub(self.slots()))?;
+        budget.afford::<Slot>(slots.saturating_sub(self.slots()))?;
         let share = slots.div_ceil(self.shards.len());
         self.shards.iter_mut().try_for_each(|shard| shard.grow_to(share, workers, budget))
     }

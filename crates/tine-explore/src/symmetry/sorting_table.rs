@@ -53,7 +53,7 @@ impl SortingTable {
             starts.push((field, entries));
             entries += structure.states[component].len();
         }
-        if order * entries * width > MAX_WORDS {
+        if order.saturating_mul(entries * width) > MAX_WORDS {
             return None;
         }
         let mut images = vec![0; order * entries * width];

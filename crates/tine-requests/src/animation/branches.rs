@@ -7,11 +7,16 @@ use itertools::Itertools;
 use tine_lts::Place;
 use tine_syntax::{Kind, Node, Span, Spanned};
 
+/// How much of a branch tells it from another.
+const MAX_TOKENS: usize = 40;
+
 /// By the offset at which a state's [`Place`] starts.
 pub(super) struct Branches(HashMap<u32, Vec<Branch>>);
 
 struct Branch {
     action: String,
+    /// The first tokens from the action on.
+    text: String,
     /// What follows the action.
     rest: Span,
     /// The local processes that the rest names, if it has no action before them.
@@ -33,6 +38,7 @@ impl Branches {
                 branches.entry(choice.as_ref().unwrap_or(&action).span().start).or_default().push(
                     Branch {
                         action: action.to_string().split_whitespace().collect(),
+                        text: text_from(&action, branch.span().end),
                         rest: action.span().end..branch.span().end,
                         locals: locals
                             .flat_map(|it| it.first_token())
@@ -50,6 +56,11 @@ impl Branches {
         self.at(place).iter().map(|it| &it.action).unique().join(" | ")
     }
 
+    /// As [`Self::next_actions`], with what follows each.
+    pub fn continuation(&self, place: &Place) -> String {
+        self.at(place).iter().map(|it| &it.text).unique().join(" | ")
+    }
+
     /// The action that leads from one place to another, if the source leaves no doubt.
     pub fn action_between(&self, from: &Place, to: &Place) -> Option<&str> {
         let (all, local) = (self.at(from), to.name.split('[').next());
@@ -65,4 +76,15 @@ impl Branches {
     fn at(&self, place: &Place) -> &[Branch] {
         self.0.get(&place.span.start).map_or(&[], Vec::as_slice)
     }
+}
+
+/// With no comments, and with spaces only round arrows and bars.
+fn text_from(start: &Node, end: u32) -> String {
+    let tokens = std::iter::successors(start.first_token(), |token| token.next_token());
+    let tokens = tokens.take_while(|it| it.span().start < end).filter(|it| !it.kind().is_trivia());
+    let spaced = tokens.take(MAX_TOKENS).map(|token| match token.text() {
+        text @ ("->" | "|") => format!(" {text} "),
+        text => text.to_owned(),
+    });
+    spaced.collect()
 }

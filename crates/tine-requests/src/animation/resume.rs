@@ -115,6 +115,7 @@ fn likeness(old: &Arrival, now: &Arrival) -> usize {
     let features = [
         old.hidden_action.is_some() && old.hidden_action == now.hidden_action,
         old.local.is_some() && old.local == now.local,
+        old.continuation == now.continuation,
         old.next_actions == now.next_actions,
         old.rank == now.rank,
         old.state == now.state,
@@ -123,6 +124,9 @@ fn likeness(old: &Arrival, now: &Arrival) -> usize {
 }
 
 fn is_same_outcome(old: &Arrival, now: &Arrival) -> bool {
+    if old.has_twin || now.has_twin {
+        return old.continuation == now.continuation;
+    }
     let base =
         |it: &Arrival| it.local.as_ref().map(|name| name.split('[').next().map(str::to_owned));
     // `COUNT[1]` and `COUNT[2]` have the same text, so that says nothing about them.

@@ -8,6 +8,9 @@ use tine_lts::{Member, Place, StateId, Step};
 use super::branches::Branches;
 use crate::counterexample::Move;
 
+/// An outcome is compared with no more than this many others.
+const MAX_COMPARED: usize = 32;
+
 #[derive(Serialize)]
 pub(super) struct Described {
     #[serde(rename = "move")]
@@ -39,6 +42,9 @@ pub(super) struct Arrival {
     /// The written action that led there, if that is hidden in the process.
     pub hidden_action: Option<String>,
     pub next_actions: String,
+    pub continuation: String,
+    /// Another outcome has the same next actions, and only its continuation differs.
+    pub has_twin: bool,
     /// Its position among the states to which the action could have led, and their number.
     pub rank: (usize, usize),
 }
@@ -59,6 +65,16 @@ pub(super) fn take(animator: &mut Animator, step: &Step, branches: &Branches) ->
         let (source, target) = (place(member, from), place(member, to));
         let edges = member.graph.edges_on(from, action);
         let ends = source.as_ref().zip(target.as_ref()).filter(|_| is_own_tau);
+        let future = |state| {
+            let place = place(member, state).filter(|it| !it.at_start)?;
+            Some((branches.next_actions(&place), branches.continuation(&place)))
+        };
+        let has_twin = edges.len() > 1
+            && future(to).is_some_and(|own| {
+                let mut others =
+                    edges.iter().take(MAX_COMPARED).filter_map(|edge| future(edge.target));
+                others.any(|other| other.0 == own.0 && other.1 != own.1)
+            });
         Arrival {
             process: member.name.clone(),
             state: to.0,
@@ -67,6 +83,8 @@ pub(super) fn take(animator: &mut Animator, step: &Step, branches: &Branches) ->
                 .and_then(|(from, to)| branches.action_between(from, to))
                 .map(str::to_owned),
             next_actions: target.as_ref().map(|it| branches.next_actions(it)).unwrap_or_default(),
+            continuation: target.as_ref().map(|it| branches.continuation(it)).unwrap_or_default(),
+            has_twin,
             rank: (edges.iter().position(|edge| edge.target == to).unwrap_or(0), edges.len()),
         }
     };
@@ -105,6 +123,7 @@ impl Arrival {
         match (&self.local, &*self.next_actions) {
             (Some(local), _) => local.clone(),
             (None, "") => format!("state {}", self.state),
+            (None, _) if self.has_twin => self.continuation.clone(),
             (None, actions) => actions.to_owned(),
         }
     }

@@ -34,8 +34,8 @@ export class Disk {
       if (failure !== this.#unreadable) say(find("notice"), (this.#unreadable = failure));
       if (now === undefined) return;
       if (!file.isLoaded) {
-        const { text, version } = now ?? { text: "", version: null };
-        Object.assign(file, { text, base: text, version, isLoaded: true });
+        const { text, version, original } = now ?? { text: "", version: null, original: null };
+        Object.assign(file, { text, base: text, version, original, isLoaded: true });
       } else if (now) this.#receive(file, now);
       else return;
       this.#changed(file);
@@ -83,7 +83,7 @@ export class Disk {
       return;
     }
     file.isDeleted = false;
-    if (now.text === file.base) file.version = now.version;
+    if (now.text === file.base) Object.assign(file, now, { text: file.text });
     else if (file.text !== file.base && file.text !== now.text) file.conflict = now;
     else {
       if (file.text !== now.text) {
@@ -99,7 +99,8 @@ export class Disk {
    * @param {string} replaced The text that may give way to it. What was typed since then stays.
    */
   #adopt(file, now, replaced) {
-    Object.assign(file, { base: now.text, version: now.version, conflict: null, isDeleted: false });
+    const { text: base, version, original } = now;
+    Object.assign(file, { base, version, original, conflict: null, isDeleted: false });
     if (file.text === replaced && file.text !== now.text) this.#replace(file, now.text);
   }
 

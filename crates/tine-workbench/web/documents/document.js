@@ -16,7 +16,7 @@ export class Document {
   base = "";
   /** @type {string | null} Of the file that `base` is. */
   version = null;
-  /** @type {number[] | null} The bytes of an opened file, unless they are just its text. */
+  /** @type {number[] | null} The bytes of its file, unless they are just its text. */
   original = null;
   /** @type {FileState | null} What is on disk, while that conflicts with the page. */
   conflict = null;

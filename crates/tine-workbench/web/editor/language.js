@@ -60,7 +60,8 @@ export class Language {
 
   /** @param {EditorView} view */
   async rename(view) {
-    const word = view.state.wordAt(view.state.selection.main.head);
+    const [{ doc }, offset] = [view.state, view.state.selection.main.head];
+    const word = view.state.wordAt(offset);
     if (!word) return say(find("notice"), "Put the caret on the name to rename.");
     const input = { name: "name", value: view.state.sliceDoc(word.from, word.to) };
     const dialog = showDialog(view, {
@@ -69,10 +70,16 @@ export class Language {
       focus: true,
       submitLabel: "Apply",
     });
+    // It is about one name in one text, so it does not outlast the user's attention.
+    const box = /** @type {HTMLElement | null} */ (view.dom.querySelector(".cm-dialog"));
+    box?.addEventListener("focusout", ({ relatedTarget: next }) => {
+      if (next instanceof Node && !box.contains(next)) view.dispatch({ effects: dialog.close });
+    });
     const form = await dialog.result;
     view.dispatch({ effects: dialog.close });
     const name = form && String(new FormData(form).get("name")).trim();
-    const edits = name && (await this.#command(view, "rename", { name }));
+    if (!name || view.state.doc !== doc) return;
+    const edits = await this.#command(view, "rename", { name, offset });
     if (edits) applyEdits(view, edits);
   }
 

@@ -22,7 +22,6 @@ export class Verdicts {
       found(report);
     });
     progress.addEventListener("change", () => this.#checker.run(false));
-    find("check").addEventListener("click", () => this.ask());
   }
 
   ask() {

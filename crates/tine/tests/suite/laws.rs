@@ -266,6 +266,23 @@ fn prose_about_tine_is_no_expectation_and_a_slip_in_one_is_not_dropped() {
 }
 
 #[test]
+fn a_trigger_that_only_the_assumptions_rule_out_is_vacuous() {
+    let rules = "assume A = []<>tick assert LIVE = [](req -> <>ack)";
+    let warns = |system| check(&format!("{system} {rules}"), "").err.contains("holds vacuously");
+    assert!(warns("P = (tick -> P | req -> L | ack -> P), L = (idle -> L)."));
+    assert!(!warns("P = (tick -> P | req -> ack -> P)."));
+}
+
+#[test]
+fn each_name_in_a_set_of_optional_actions_must_exist() {
+    let model = "P = (think[1] -> eat -> P). Q = (tick -> Q). assert E = []<>eat";
+    let with = |set| check(model, &format!("--fairness weak --optional {set}"));
+    assert_eq!(["{tick,think}", "{tick,think[1..5]}"].map(|set| with(set).code), [1, 1]);
+    let ran = with("{tick,thnk}");
+    assert!(ran.code == 2 && ran.err.contains("`thnk` cannot be optional"), "{ran:?}");
+}
+
+#[test]
 fn a_nested_trigger_that_never_happens_is_vacuous() {
     let model = "P = (a -> x -> P) + {b}. fluent A = <a, x> assert R = [](A -> (b -> <>x))";
     assert!(check(model, "").err.contains("holds vacuously"));

@@ -357,3 +357,19 @@ fn the_lecturer_is_told_what_was_included_left_unchecked_or_passed_over() {
     assert!(rows[1]["details"].contains("it includes ann.lts"), "{rows:#?}");
     assert!(ran.err.contains("not marked") && ran.err.contains("carl"), "{ran:?}");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn names_that_are_not_utf_8_stay_apart() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let folder =
+        folder(&[("rubric.lts", "assert A = []<>a"), ("class/plain.lts", "P = (a -> P).")]);
+    for (name, text) in [(b"caf\xe8.lts", "P = (a -> P)."), (b"caf\xe9.lts", "P = (a -> STOP).")] {
+        let name = std::ffi::OsStr::from_bytes(name);
+        fs::write(folder.path().join("class").join(name), text).unwrap();
+    }
+    let rows = rows(&folder, "class --with rubric.lts");
+    let marks = rows[..2].iter().map(|row| format!("{} {}", row["file"], row["verdict"]));
+    assert_eq!(marks.collect_vec(), [r"class/caf\xe8.lts pass", r"class/caf\xe9.lts fail"]);
+}

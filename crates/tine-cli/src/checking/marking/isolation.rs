@@ -62,7 +62,7 @@ impl<'a> Task<'a> {
                 output_of(command, input, self.time.map(|it| it.saturating_add(GRACE)), stop)?;
             serde_json::from_slice(&output).map_err(failed)
         });
-        let file = submission.path.display().to_string();
+        let file = tine_files::name_of(&submission.path);
         report.unwrap_or_else(|limit| self.marking.unknown(&file, limit))
     }
 }
@@ -135,7 +135,7 @@ pub(crate) fn serve(path: PathBuf, private: Vec<PathBuf>) -> anyhow::Result<Exit
             task.marking.mark(&model.with_overrides(task.overrides), limits.start().budget())
         }
         Err(error) => {
-            let file = submission.path.display().to_string();
+            let file = tine_files::name_of(&submission.path);
             let unread = Diagnostic::usage(Some(&file), format!("cannot read it: {error}"));
             Report { diagnostics: vec![unread], ..Report::default() }
         }

@@ -85,7 +85,7 @@ impl Batch<'_> {
             match submission {
                 Err(fault) => all.push(rejected(vec![*fault])),
                 Ok(submission) => all.extend(sizes.iter().map(|size| {
-                    let (file, started) = (submission.path.display().to_string(), Instant::now());
+                    let (file, started) = (tine_files::name_of(&submission.path), Instant::now());
                     let task = Task::new(&marking, self.overrides(size), &limits);
                     let run = || task.run(&submission, &private, &stop);
                     let report = showing_progress(&limits, &file, run);

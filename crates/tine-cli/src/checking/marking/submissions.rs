@@ -35,7 +35,7 @@ pub(super) fn find(
     let submission = |(argument, path): (&PathBuf, PathBuf)| {
         if path.is_symlink() {
             let message = "it is a link, which could lead to somebody else's work";
-            return Err(Box::new(Diagnostic::usage(Some(&path.display().to_string()), message)));
+            return Err(Box::new(Diagnostic::usage(Some(&tine_files::name_of(&path)), message)));
         }
         let is_in_subfolder = path.strip_prefix(argument).is_ok_and(|it| it.iter().count() > 1);
         let is_alone = |own: PathBuf| {

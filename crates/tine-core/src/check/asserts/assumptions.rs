@@ -13,46 +13,46 @@ use crate::names::Pattern;
 
 /// The actions that fairness never forces. As in hiding, a label stands for all that begin with it.
 pub(super) struct Optional {
-    /// Each with whether it has matched.
-    patterns: Vec<(Pattern, bool)>,
-    /// The labels of the targets so far, for suggestions.
+    patterns: Vec<Pattern>,
+    /// The labels of the targets so far.
     known: BTreeSet<Label>,
 }
 
 impl Optional {
     pub fn new(texts: &[String], compiled: &tine_compile::Model) -> Optional {
-        let pattern = |text: &String| (Pattern::new(text, compiled), false);
-        Optional { patterns: texts.iter().map(pattern).collect(), known: BTreeSet::new() }
+        let patterns = texts.iter().map(|text| Pattern::new(text, compiled)).collect();
+        Optional { patterns, known: BTreeSet::new() }
     }
 
     /// The optional rules of a network, sorted.
     pub fn rules(&self, network: &Network) -> Vec<RuleId> {
-        let is_optional = |&rule: &RuleId| {
-            self.patterns.iter().any(|(it, _)| it.matches(&network.rule(rule).label))
-        };
+        let is_optional =
+            |&rule: &RuleId| self.patterns.iter().any(|it| it.matches(&network.rule(rule).label));
         network.rule_ids().filter(is_optional).collect()
     }
 
-    /// Remembers which of the labels a target has.
-    pub fn note_matches(&mut self, network: &Network) {
-        for (pattern, has_matched) in &mut self.patterns {
-            *has_matched |= network.rules.iter().any(|rule| pattern.matches(&rule.label));
-        }
-        if self.patterns.iter().any(|(_, has_matched)| !has_matched) {
-            self.known.extend(network.observed_alphabet());
+    /// Remembers the labels that a target has.
+    pub fn note_labels(&mut self, network: &Network) {
+        if !self.patterns.is_empty() {
+            self.known.extend(network.rules.iter().map(|rule| rule.label.clone()));
         }
     }
 
-    /// An error for each pattern that matched nothing. A misspelt label would leave its action
-    /// forced, and so could make a false assert hold.
+    /// An error for each pattern with a name that matched nothing. A misspelt label would leave its
+    /// action forced, and so could make a false assert hold.
     pub fn faults(&self, file: &str) -> Vec<Diagnostic> {
-        let fault = |(pattern @ Pattern { text, fault, .. }, _): &(Pattern, bool)| {
-            let message = fault.clone().unwrap_or_else(|| {
-                format!("`{text}` cannot be optional: it is no action of what is checked")
+        let known = self.known.iter().cloned().collect_vec();
+        let fault = |pattern: &Pattern| {
+            let (unknown, help) = match known.iter().any(|label| pattern.matches(label)) {
+                false => (&*pattern.text, pattern.suggestion(known.iter())),
+                true => (&**pattern.misspelt(&known)?, None),
+            };
+            let message = pattern.fault.clone().unwrap_or_else(|| {
+                format!("`{unknown}` cannot be optional: it is no action of what is checked")
             });
-            Diagnostic::usage(Some(file), message).with_help(pattern.suggestion(self.known.iter()))
+            Some(Diagnostic::usage(Some(file), message).with_help(help))
         };
-        self.patterns.iter().filter(|(_, has_matched)| !has_matched).map(fault).collect()
+        self.patterns.iter().filter_map(fault).collect()
     }
 }
 

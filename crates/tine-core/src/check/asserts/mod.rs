@@ -99,9 +99,12 @@ impl<'a> Asserts<'a> {
         earlier: Option<Checker<'t>>,
         report: &mut Report,
     ) {
-        self.optional.note_matches(&subject.target.network);
+        self.optional.note_labels(&subject.target.network);
         if self.questions.is_empty() && self.assumptions.is_empty() {
             return;
+        }
+        if let Err(limit @ (Limit::Time | Limit::Interrupted)) = subject.settings.budget.poll() {
+            return self.give_up(&subject.target.name, &limit, report);
         }
         let alphabet = subject.system_alphabet();
         match Declared::new(subject, &self.assumptions, self.scope, &alphabet)

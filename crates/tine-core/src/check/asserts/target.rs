@@ -135,6 +135,7 @@ impl<'t> TargetAsserts<'_, 't> {
         earlier: Option<Checker<'t>>,
         report: &mut Report,
     ) -> Result<InfiniteRuns<'t>, Limit> {
+        self.subject.settings.budget.poll()?;
         let system = self.subject.system(Precision::EveryStep)?;
         let fairness = ActionFairness {
             optional: self.asserts.optional.rules(system),
@@ -223,17 +224,29 @@ impl<'t> TargetAsserts<'_, 't> {
         let Ok(system) = subject.system(verdicts::precision_for(subject, &item.written)) else {
             return Vec::new();
         };
+        let has_assumptions = runs.is_some_and(|it| it.premise.is_some());
         let is_excluded = |premise: &Formula| {
             let negation = (!premise.clone()).including_initial_state();
             if negation.is_safety() {
                 let (optional, settings) =
                     (self.asserts.optional.rules(system), subject.settings.with_any_run());
-                return check_safety_assert(system, &negation, &optional, settings).verdict.holds();
+                let holds =
+                    check_safety_assert(system, &negation, &optional, settings).verdict.holds();
+                if holds || !has_assumptions {
+                    return holds;
+                }
             }
             runs.zip(held.fairness)
                 .is_some_and(|(it, mode)| it.checker.surely_holds(&it.claim(&negation), mode))
         };
-        vacuity::warnings(subject, &item.assert, &item.written, system, is_excluded)
+        vacuity::warnings(
+            subject,
+            &item.assert,
+            &item.written,
+            system,
+            has_assumptions,
+            is_excluded,
+        )
     }
 
     fn unanswered(&self, question: &Question, limit: &Limit) -> Vec<Finding> {

@@ -24,6 +24,7 @@ pub(super) fn warnings(
     assert: &Assert,
     formula: &Formula,
     system: &Network,
+    has_assumptions: bool,
     is_excluded: impl Fn(&Formula) -> bool,
 ) -> Vec<Diagnostic> {
     let (premises, triggers) = conditions(formula);
@@ -60,6 +61,12 @@ pub(super) fn warnings(
     }
     if !unmet.is_empty() {
         warnings.push(vacuous("no run has the trigger", &unmet));
+    } else if has_assumptions
+        && !triggers.is_empty()
+        && is_excluded(&Formula::Eventually(Formula::Any(triggers.clone()).into()))
+    {
+        let all = triggers.iter().collect_vec();
+        warnings.push(vacuous("no run that meets the assumptions has the trigger", &all));
     }
     if formula.reads_state() && formula.is_proposition() {
         let message = format!("assert `{name}` is judged in the initial state alone");

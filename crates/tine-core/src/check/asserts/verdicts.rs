@@ -32,6 +32,7 @@ pub(super) fn safety(
     formula: &Formula,
     optional: &Optional,
 ) -> Result<Finding, Limit> {
+    subject.settings.budget.poll()?;
     let precision = precision_for(subject, formula);
     let (system, written) = (subject.system(precision)?, &subject.target.network);
     // Properties that only observe are kept, so that a run on which none fails is preferred. But

@@ -292,7 +292,7 @@ fn overrule(written: &mut Report, free: Report, submission: &Model) {
 
 fn restriction_left_out(submission: &Model, target: &str) -> Note {
     let message = "priority or `deterministic` would hide a fault above, so its run leaves them \
-        out; --as-written allows them";
+        out, unless --as-written allows them";
     Note::new(submission.name(), Some(target), message)
 }
 
