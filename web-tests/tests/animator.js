@@ -101,11 +101,12 @@ scenario(
         "P = (heads -> l -> P | tails -> T | many -> WIDE), T = (r -> P),\nWIDE = (w[i:1..125] -> out[i] -> P)\\{heads, tails, w}.",
     },
   },
-  async ({ see, press, tab }) => {
+  async ({ page, see, press, tab }) => {
     await tab("Animator");
     await see("#choices", "heads (hidden in P)");
     await press("tails (hidden in P)");
     await see("#run [aria-current]", "tails");
+    await page.click("#show-sequence");
     await see("#sequence .step.lit", "tails (hidden in P)");
     await press("r");
     await press("many");

@@ -2,7 +2,7 @@
 
 use tine_lts::prefetch;
 
-use crate::forest::{Node, mix};
+use crate::node::{Node, mix};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Operation {

@@ -8,7 +8,8 @@ use tine_lts::{
 };
 
 use crate::cache::{Key, Operation};
-use crate::forest::{Forest, Node};
+use crate::forest::Forest;
+use crate::node::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Chain(pub u32);

@@ -8,7 +8,8 @@ use tine_lts::{Budget, ComponentId, Limit, RuleId, RuleIndex, StateId, Step, sho
 
 use crate::cache::Key;
 use crate::chains::{Chain, Chains, Direction, Table, TableRule};
-use crate::forest::{Forest, Node};
+use crate::forest::Forest;
+use crate::node::Node;
 use crate::retrace::{Firing, Retrace};
 use crate::saturate::{Halt, OpenNode, Saturation, without_turns};
 

@@ -7,32 +7,11 @@ use hashbrown::HashTable;
 use tine_lts::{Budget, Limit, Meter, StateId, prefetch};
 
 use crate::cache::{Cache, Key};
+use crate::node::{Node, mix};
 
 /// However small the diagrams, the cache may grow to this many results. Saturation repeats much
 /// work if it forgets them.
 const MIN_CACHE_LIMIT: usize = 1 << 22;
-
-/// A set of assignments to one level and all below it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Node(u32);
-
-impl Node {
-    pub(crate) const EMPTY: Node = Node(0);
-    /// The one assignment to no level, which lies below level 1.
-    pub(crate) const UNIT: Node = Node(1);
-    /// As a bound on a set, at any level: no bound.
-    pub(crate) const ANY: Node = Node(2);
-    const FIRST: usize = 3;
-
-    pub(crate) fn is_empty(self) -> bool {
-        self == Node::EMPTY
-    }
-
-    #[inline]
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Branch {
@@ -47,12 +26,6 @@ struct Header {
     len: u32,
     level: u32,
     hash: u32,
-}
-
-#[inline]
-pub(crate) fn mix(hash: u64, word: u64) -> u64 {
-    let product = u128::from(hash ^ word) * 0x9E37_79B9_7F4A_7C15;
-    product as u64 ^ (product >> 64) as u64
 }
 
 /// Spreads a stored hash over the bits that the table reads.

@@ -6,6 +6,7 @@ mod chains;
 mod diagrams;
 mod fair;
 mod forest;
+mod node;
 mod order;
 mod retrace;
 mod saturate;

@@ -10,7 +10,8 @@ use foldhash::HashMap;
 use tine_lts::{ComponentId, RuleId, StateId};
 
 use crate::chains::Chain;
-use crate::forest::{Branch, Node};
+use crate::forest::Branch;
+use crate::node::Node;
 use crate::saturate::{Addition, Halt, Saturation};
 
 /// A rule, and where it takes the components that it moves.

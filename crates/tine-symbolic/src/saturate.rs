@@ -11,7 +11,8 @@ use tine_lts::{Limit, RuleId, StateId};
 
 use crate::cache::{Key, Operation};
 use crate::chains::{Chain, Chains, Direction, Start, Table};
-use crate::forest::{Branch, Forest, Node};
+use crate::forest::{Branch, Forest};
+use crate::node::Node;
 
 /// Why saturation stopped before its fixpoint.
 pub(crate) enum Halt {

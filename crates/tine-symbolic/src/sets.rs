@@ -5,7 +5,8 @@ use itertools::{EitherOrBoth, Itertools};
 use tine_lts::{Limit, StateId};
 
 use crate::cache::{Key, Operation};
-use crate::forest::{Branch, Forest, Node};
+use crate::forest::{Branch, Forest};
+use crate::node::Node;
 
 impl Forest<'_> {
     /// The node with the values of `node`, and children given by `child`.

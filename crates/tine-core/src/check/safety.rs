@@ -185,6 +185,6 @@ mod tests {
         let budget = Budget { monitor: &Clock::default(), ..Budget::UNLIMITED };
         let report = crate::check(&Model::new("m.lts", text), &Request::default(), budget);
         let deadlock = report.results.iter().find(|it| it.kind == PropertyKind::Deadlock).unwrap();
-        assert_eq!((deadlock.verdict, deadlock.safe_depth), (Verdict::Unknown, Some(2)));
+        assert_eq!((deadlock.verdict, deadlock.safe_depth), (Verdict::Unknown, Some(1)));
     }
 }

@@ -9,7 +9,7 @@ use tine_lts::{Limit, Requirement};
 use super::test::Test;
 use crate::chains::{Chain, Direction};
 use crate::diagrams::{Diagrams, Manner, Move, Transitions};
-use crate::forest::Node;
+use crate::node::Node;
 use crate::saturate::Halt;
 use crate::space::Region;
 

@@ -26,7 +26,8 @@ use self::propagate::{Propagation, WindowCache};
 use self::test::Test;
 use crate::chains::{Chain, Direction, Link};
 use crate::diagrams::Move;
-use crate::forest::{Forest, Node};
+use crate::forest::Forest;
+use crate::node::Node;
 use crate::saturate::Halt;
 use crate::space::{Region, StateSpace};
 

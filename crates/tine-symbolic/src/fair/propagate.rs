@@ -16,7 +16,7 @@ use super::window::{Levels, Window};
 use super::{CycleSearch, FairCycles};
 use crate::chains::{Chain, Direction};
 use crate::diagrams::{Diagrams, Move};
-use crate::forest::Node;
+use crate::node::Node;
 use crate::saturate::Halt;
 use crate::space::Region;
 

@@ -10,7 +10,8 @@ use tine_lts::{Limit, Rows, SccSearch, StateId};
 use super::fixpoint::Candidates;
 use crate::chains::{Chain, Chains};
 use crate::diagrams::Diagrams;
-use crate::forest::{Branch, Forest, Node};
+use crate::forest::{Branch, Forest};
+use crate::node::Node;
 
 /// A level, and a source and a target there.
 type LocalTransition = (usize, StateId, StateId);

@@ -8,7 +8,7 @@ use tine_lts::{Limit, Predicate, RuleId, StateId, StateSet};
 use super::window::Levels;
 use crate::chains::{Chain, Chains, Link};
 use crate::diagrams::Diagrams;
-use crate::forest::Node;
+use crate::node::Node;
 
 /// The chains are identities.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -14,7 +14,8 @@ use super::fixpoint::Obligation;
 use super::test::Test;
 use crate::chains::{Chain, Chains, Link};
 use crate::diagrams::Move;
-use crate::forest::{Branch, Forest, Node};
+use crate::forest::{Branch, Forest};
+use crate::node::Node;
 
 /// Some levels of a diagram, sorted. In their projection they are numbered from 1.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

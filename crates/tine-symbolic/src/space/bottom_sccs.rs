@@ -11,7 +11,7 @@ use tine_lts::{Entry, Label, Limit, Predicate, RuleId, Step, Walker};
 use super::{Region, StateSpace};
 use crate::chains::{Chain, Direction};
 use crate::diagrams::{Manner, Transitions};
-use crate::forest::Node;
+use crate::node::Node;
 use crate::saturate::without_turns;
 
 /// How many bottom SCCs are taken one by one.

@@ -13,7 +13,8 @@ use tine_lts::{Limit, RuleId, StateId};
 
 use super::StateSpace;
 use crate::chains::{Chain, Chains};
-use crate::forest::{Branch, Forest, Node};
+use crate::forest::{Branch, Forest};
+use crate::node::Node;
 
 impl StateSpace<'_> {
     /// States and transitions, as `tine_lts::plain::search` defines them.

@@ -5,7 +5,7 @@ use tine_lts::{Entry, Limit, Predicate, RuleId, StateId, Step, StepSet};
 use super::StateSpace;
 use crate::chains::Direction;
 use crate::diagrams::{Manner, Transitions};
-use crate::forest::Node;
+use crate::node::Node;
 use crate::saturate::without_turns;
 
 /// The first step of an [`Entry`], and what follows it.

@@ -10,7 +10,7 @@ use tine_lts::{Alarm, ComponentId, Goal, Limit, Predicate, RuleId, StateId, Step
 
 use super::{Region, StateSpace};
 use crate::chains::{Chain, Link};
-use crate::forest::Node;
+use crate::node::Node;
 use crate::sets::Literal;
 
 impl StateSpace<'_> {

@@ -14,7 +14,8 @@ use tine_lts::{Budget, ComponentId, Limit, RuleId, RuleIndex, StateId, Step, dis
 pub use self::bottom_sccs::{BottomScc, BottomSccs, Feature, SccCondition};
 use crate::chains::{Chain, Direction};
 use crate::diagrams::{Diagrams, Manner, Move, Transitions};
-use crate::forest::{Forest, Node};
+use crate::forest::Forest;
+use crate::node::Node;
 use crate::saturate::{Halt, OpenNode, Saturation, without_turns};
 
 /// The reachable states of a network, under one order of its components.

@@ -73,7 +73,10 @@ export class Language {
     // It is about one name in one text, so it does not outlast the user's attention.
     const box = /** @type {HTMLElement | null} */ (view.dom.querySelector(".cm-dialog"));
     box?.addEventListener("focusout", ({ relatedTarget: next }) => {
-      if (next instanceof Node && !box.contains(next)) view.dispatch({ effects: dialog.close });
+      // Submitting moves the focus too, and must come first.
+      if (next instanceof Node && !box.contains(next)) {
+        setTimeout(() => view.dispatch({ effects: dialog.close }));
+      }
     });
     const form = await dialog.result;
     view.dispatch({ effects: dialog.close });
