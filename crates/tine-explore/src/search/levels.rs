@@ -62,8 +62,7 @@ impl Levels {
             return Some(4 * stored as usize);
         }
         // Levels of equal width say nothing about when they will end.
-        let is_even = self.growth() <= 1.02 && self.forecast(3.0 * stored) >= 3.0 * stored;
-        let factor = if is_even { 1.5 } else { 2.2 };
+        let factor = if self.growth() > 1.02 { 2.2 } else { 1.6 };
         let max = (stored * factor).max(CHEAP_SLOTS.min(stored * factor * factor * 1.5));
         let expected = self.forecast(max).max(stored);
         let is_needed = expected > slots * 1.02;
