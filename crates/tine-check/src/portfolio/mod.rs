@@ -25,6 +25,8 @@ pub use self::reach::reach;
 use crate::answer::Answer;
 use crate::engines::{Family, symbolic};
 
+const COMPONENTS_PER_HEAD_START: usize = 300;
+
 /// How to search.
 #[derive(Clone, Copy)]
 pub struct Settings<'a> {
@@ -126,7 +128,9 @@ impl<'a> Settings<'a> {
         if network.components.len() == 1 {
             u64::MAX
         } else {
-            self.head_start / Search::state_words(network) as u64
+            // The other engines take time to set up, in proportion to the network.
+            let scale = network.components.len().div_ceil(COMPONENTS_PER_HEAD_START) as u64;
+            self.head_start.saturating_mul(scale) / Search::state_words(network) as u64
         }
     }
 

@@ -181,7 +181,9 @@ impl<'a> Explorer<'a> {
         let level = &self.levels.current;
         let batch_size = self.batch_size.min(level.len().div_ceil(batches.div_ceil(8)));
         let parents = (batches * batch_size).min(level.end - expanded);
-        let expected = stored + (parents as f64 * self.levels.growth().max(1.0)) as usize;
+        // One sudden widening says little about the next level.
+        let expected =
+            stored + stored.min((parents as f64 * self.levels.growth().max(1.0)) as usize);
         if let Some(slots) = self.levels.slots_wanted(expected, self.visited.slots()) {
             let slots = self.visited.affordable(slots, expected + expected / 4, self.budget);
             self.visited.grow_to(slots, workers, self.budget)?;

@@ -61,8 +61,12 @@ impl Levels {
         if stored < CHEAP_SLOTS / 64.0 {
             return Some(4 * stored as usize);
         }
-        // Levels of equal width say nothing about when they will end.
-        let factor = if self.growth() > 1.02 { 2.2 } else { 1.6 };
+        // Levels of equal width say nothing about when they will end, so any step may be the last.
+        let factor = match self.growth() > 1.02 {
+            true => 2.2,
+            false if self.forecast(4.0 * stored) >= 4.0 * stored => 1.4,
+            false => 1.6,
+        };
         let max = (stored * factor).max(CHEAP_SLOTS.min(stored * factor * factor * 1.5));
         let expected = self.forecast(max).max(stored);
         let is_needed = expected > slots * 1.02;

@@ -230,9 +230,15 @@ fn a_forecast_that_does_not_fit_gives_way_to_a_smaller_table() {
             if bytes <= self.0 { Ok(()) } else { Err(Limit::Memory) }
         }
     }
+    let budget = Budget { monitor: &LargestBlock(3 << 20), ..Budget::UNLIMITED };
+    let labels: Vec<_> = (0..5000).map(|leaf| format!("visit.{leaf}")).collect();
+    let edges =
+        labels.iter().zip(1..).flat_map(|(it, leaf)| [(0, &it[..], leaf), (leaf, "back", 0)]);
+    let star = Search::new(&families::process(&edges.collect::<Vec<_>>())).run(budget);
+    assert_eq!((star.states, star.limit), (5001, None));
+
     let network = Network::parallel(clocks(10, 4)).unwrap();
-    let found =
-        Search::new(&network).run(Budget { monitor: &LargestBlock(3 << 20), ..Budget::UNLIMITED });
+    let found = Search::new(&network).run(budget);
     assert_eq!((found.states, found.limit), (1 << 20, None));
 }
 

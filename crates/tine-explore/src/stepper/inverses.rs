@@ -5,6 +5,7 @@ use tine_lts::{Columns, Network, Part, RuleId};
 
 /// The most edges that are looked at.
 const MAX_WORK: usize = 1 << 17;
+const MAX_PAIRS_PER_CLASS: usize = 32;
 
 /// Pairs of classes such that a step of the second, straight after one of the first, leads back.
 /// `classes` lists the rules of each class.
@@ -48,5 +49,5 @@ pub(super) fn inverses(
     let is_inverse = |&(first, second): &(usize, usize)| {
         classes[first].iter().all(|&a| classes[second].iter().all(|&b| undoes(a, b)))
     };
-    pairs.take(MAX_WORK).filter(is_inverse).collect()
+    pairs.take(MAX_WORK.min(MAX_PAIRS_PER_CLASS * classes.len())).filter(is_inverse).collect()
 }

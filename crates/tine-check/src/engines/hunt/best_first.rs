@@ -144,7 +144,9 @@ impl<'a> Attempt<'a> {
         let Some(width) = self.novelty.record(state, moved.iter().copied(), distance) else {
             return Ok(());
         };
-        let (packed, known) = (self.tree.states().layout.pack(state), self.tree.count());
+        let (states, known) = (self.tree.states(), self.tree.count());
+        let mut packed = states.packed(parent as usize).to_vec();
+        moved.iter().for_each(|&it| states.layout.field(it).set(&mut packed, state[it.index()].0));
         let number = self.tree.insert(&packed, parent, rule, &hunt.meter)?;
         if number as usize == known {
             let width = u32::from(width == Width::Two);

@@ -67,6 +67,7 @@ impl Pattern {
             return Ok(None);
         }
         let (projection, origins) = project(index, &components, rng);
+        meter.charge(8 * projection.rules.len())?;
         let degree = graphs().map(|graph| graph.all_edges().len().div_ceil(graph.state_count()));
         let cap = StateCap::new((max_work / degree.sum::<usize>().max(1)) as u64, meter.budget);
         let product = match Product::of(&projection, Budget { threads: 1, ..cap.budget() }) {
