@@ -26,6 +26,13 @@ impl Levels {
         self.widths.last_chunk().map_or(1.0, |[before, now]| f64::from(now / before))
     }
 
+    /// The mean growth of the last levels, which evens out their ups and downs.
+    fn trend(&self) -> f64 {
+        let levels = self.depth() / 32 + 1;
+        let [before, now] = [levels, 0].map(|back| self.widths[self.depth().saturating_sub(back)]);
+        f64::from(now / before).powf(1.0 / levels as f64)
+    }
+
     /// Goes on to the next level, which ends with the last of this many states.
     pub fn advance(&mut self, stored: usize) {
         self.current = self.current.end..stored;
@@ -62,7 +69,7 @@ impl Levels {
             return Some(4 * stored as usize);
         }
         // Levels of equal width say nothing about when they will end, so any step may be the last.
-        let factor = match self.growth() > 1.02 {
+        let factor = match self.trend() > 1.02 {
             true => 2.2,
             false if self.forecast(4.0 * stored) >= 4.0 * stored => 1.4,
             false => 1.6,
@@ -85,5 +92,15 @@ mod tests {
         (1..30).for_each(|depth| levels.advance(levels.current.end + width(depth)));
         assert!((levels.current.end as f64) < all / 10.0);
         assert!((levels.forecast(f64::MAX) / all - 1.0).abs() < 0.05);
+    }
+
+    #[test]
+    fn levels_that_only_go_up_and_down_do_not_double_the_table() {
+        let mut levels = Levels::new();
+        for depth in 0..4000 {
+            levels.advance(levels.current.end + [4000, 6000][depth % 2]);
+        }
+        let stored = levels.current.end;
+        assert!(levels.slots_wanted(stored, stored).unwrap() <= stored * 8 / 5);
     }
 }

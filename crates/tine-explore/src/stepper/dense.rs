@@ -5,8 +5,11 @@ use tine_lts::{Columns, Layout, Limit, Network};
 use super::effects::Effects;
 use super::events::Event;
 use super::guards::Guards;
-use super::masks::{and, any, for_mask_words, list_origins, mask_words, ones, set_bit};
-use super::{Expansion, Firing, Origin, Prepared, Remark, Successors};
+use super::masks::{
+    and, any, count_ones, for_mask_words, list_origins, list_words, mask_words, ones,
+    remove_sleeping, set_bit,
+};
+use super::{Expansion, Firing, Prepared, Remark, Successors};
 use crate::simd::with_best_instructions;
 
 pub(super) struct Dense {
@@ -62,7 +65,6 @@ impl Dense {
         let mask = |mask: &[u64]| *mask.first_chunk::<WORDS>().expect("a mask has this many words");
         let (succeeding, reported) = (mask(&self.succeeding), mask(&self.reported));
         let fired = if firing.fires_loops() { succeeding } else { mask(&self.moving) };
-        let sleep = firing.sleep().as_chunks::<WORDS>().0;
         let count = states.len() / self.width;
         let allowed = into.allowed.refill(count * WORDS).as_chunks_mut::<WORDS>().0;
         match self.width {
@@ -74,26 +76,19 @@ impl Dense {
                 *enabled = and(*enabled, &preferred);
             }
         }
-        into.pending.clear();
-        let pending = into.pending.spare(count * WORDS);
-        let (mut listed, mut degree) = (0, 0);
-        for (parent, &enabled) in allowed.iter().enumerate() {
-            let asleep = sleep.get(parent).unwrap_or(&[0; WORDS]);
-            for word in 0..WORDS {
-                degree += u64::from((enabled[word] & succeeding[word]).count_ones());
-                let events = enabled[word] & fired[word] & !asleep[word];
-                pending[listed] =
-                    (events, Origin { parent: parent as u32, event: word as u32 * 64 });
-                listed += usize::from(events != 0);
-            }
-            if !any(enabled) {
-                into.remarks.push((parent as u32, Remark::Stuck));
-            } else if any(and(enabled, &reported)) {
-                self.remark(parent as u32, &and(enabled, &reported), &mut into.remarks);
+        into.degree = count_ones(allowed, succeeding);
+        let is_remarkable = |enabled: &[u64; WORDS]| !any(*enabled) | any(and(*enabled, &reported));
+        if allowed.iter().fold(false, |any, enabled| any | is_remarkable(enabled)) {
+            for (parent, &enabled) in (0..).zip(&*allowed) {
+                if !any(enabled) {
+                    into.remarks.push((parent, Remark::Stuck));
+                } else if any(and(enabled, &reported)) {
+                    self.remark(parent, &and(enabled, &reported), &mut into.remarks);
+                }
             }
         }
-        into.degree = degree;
-        into.pending.keep(listed);
+        remove_sleeping(allowed, firing.sleep(), [!0; WORDS]);
+        list_words(allowed, fired, &mut into.pending);
     }
 
     #[inline(never)]

@@ -4,16 +4,18 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use tine_lts::{Columns, Field, Layout, StateId};
 
+use super::Origin;
 use super::events::Event;
 use super::masks::MAX_ENTRIES;
-use super::{Origin, for_widths};
 use crate::simd::with_best_instructions;
 
 /// The most patches that are applied without a branch on how many an event has.
 const MAX_UNROLLED: usize = 3;
 
-/// A state of two words up to this many is changed as one vector.
-const MAX_VECTOR: usize = 4;
+/// Whether a state is changed as one vector. A single word that needs a patch anyway is not.
+const fn is_vector(width: usize, has_patches: bool) -> bool {
+    matches!((width, has_patches), (1, false) | (2 | 4, _))
+}
 
 pub(super) struct Effects {
     width: usize,
@@ -121,7 +123,8 @@ impl Effects {
             all.push(patches);
         }
         let moves: Vec<_> = all.iter().map(|patches| !patches.is_empty()).collect();
-        let is_vector = (2..=MAX_VECTOR).contains(&layout.width);
+        let looks_up = all.iter().flatten().any(|patch| patch.mask != 0);
+        let is_vector = is_vector(layout.width, looks_up);
         let vectors = all.iter_mut().filter(|_| is_vector).flat_map(|patches| {
             let mut vector = [vec![!0; layout.width], vec![0; layout.width]];
             for Patch { keep, add, word, .. } in patches.extract_if(.., |patch| patch.mask == 0) {
@@ -132,7 +135,8 @@ impl Effects {
         let vectors = vectors.collect();
         let suffices =
             |&count: &usize| all.iter().filter(|it| it.len() > count).count() <= all.len() / 16;
-        let unrolled = (0..MAX_UNROLLED).find(suffices).unwrap_or(MAX_UNROLLED);
+        let unrolled =
+            (usize::from(!is_vector)..MAX_UNROLLED).find(suffices).unwrap_or(MAX_UNROLLED);
         let (mut patches, mut rest) = (Vec::new(), Vec::<Box<[Patch]>>::new());
         for mut own in all {
             own.resize(own.len().max(unrolled), Patch::of_word(0));
@@ -147,45 +151,77 @@ impl Effects {
 
     /// Writes the successor of each origin.
     pub fn apply(&self, states: &[u64], origins: &[Origin], successors: &mut [u64]) {
-        for_widths!(self.width, |width| with_best_instructions!(|_| match self.unrolled {
-            0 => self.apply_sized::<0>(width, states, origins, successors),
-            1 => self.apply_sized::<1>(width, states, origins, successors),
-            2 => self.apply_sized::<2>(width, states, origins, successors),
-            _ => self.apply_sized::<MAX_UNROLLED>(width, states, origins, successors),
-        }))
+        match self.unrolled {
+            0 => self.apply_unrolled::<0>(states, origins, successors),
+            1 => self.apply_unrolled::<1>(states, origins, successors),
+            2 => self.apply_unrolled::<2>(states, origins, successors),
+            _ => self.apply_unrolled::<MAX_UNROLLED>(states, origins, successors),
+        }
+        if !self.rest.is_empty() {
+            for (successor, origin) in successors.chunks_exact_mut(self.width).zip(origins) {
+                apply_all(&self.rest[origin.event as usize], successor, &self.targets);
+            }
+        }
     }
 
-    #[inline(always)]
-    fn apply_sized<const UNROLLED: usize>(
+    fn apply_unrolled<const UNROLLED: usize>(
         &self,
-        width: usize,
         states: &[u64],
         origins: &[Origin],
         successors: &mut [u64],
     ) {
-        let (vectors, patches, targets) = (&self.vectors[..], &self.patches[..], &self.targets[..]);
-        let apply = |patch: &Patch, state: &mut [u64]| {
-            let word = &mut state[if width == 1 { 0 } else { patch.word as usize }];
-            *word = patch.apply(*word, targets);
-        };
-        for (successor, origin) in successors.chunks_exact_mut(width).zip(origins) {
-            let (state, event) =
-                (&states[origin.parent as usize * width..][..width], origin.event as usize);
-            if (2..=MAX_VECTOR).contains(&width) {
-                let (keep, add) = vectors[event * 2 * width..][..2 * width].split_at(width);
-                (0..width)
-                    .for_each(|at| successor[at] = (state[at] & keep[at]).wrapping_add(add[at]));
+        with_best_instructions!(|_| match self.width {
+            1 => self.apply_narrow::<1, UNROLLED>(states, origins, successors),
+            2 => self.apply_narrow::<2, UNROLLED>(states, origins, successors),
+            4 => self.apply_narrow::<4, UNROLLED>(states, origins, successors),
+            width => {
+                let (patches, targets) = (&self.patches[..], &self.targets[..]);
+                for (successor, origin) in successors.chunks_exact_mut(width).zip(origins) {
+                    successor.copy_from_slice(&states[origin.parent as usize * width..][..width]);
+                    apply_all(unrolled::<UNROLLED>(patches, origin.event), successor, targets);
+                }
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn apply_narrow<const WIDTH: usize, const UNROLLED: usize>(
+        &self,
+        states: &[u64],
+        origins: &[Origin],
+        successors: &mut [u64],
+    ) {
+        let vectors = self.vectors.as_chunks::<WIDTH>().0.as_chunks::<2>().0;
+        let (states, patches, targets) =
+            (states.as_chunks::<WIDTH>().0, &self.patches[..], &self.targets[..]);
+        for (successor, &Origin { parent, event }) in
+            successors.as_chunks_mut::<WIDTH>().0.iter_mut().zip(origins)
+        {
+            let mut state = states[parent as usize];
+            if is_vector(WIDTH, UNROLLED > 0) {
+                let [keep, add] = vectors[event as usize];
+                state = std::array::from_fn(|at| (state[at] & keep[at]).wrapping_add(add[at]));
+            }
+            if WIDTH == 1 {
+                apply_all(unrolled::<UNROLLED>(patches, event), &mut state, targets);
+                *successor = state;
             } else {
-                successor.copy_from_slice(state);
-            }
-            patches[event * UNROLLED..][..UNROLLED]
-                .iter()
-                .for_each(|patch| apply(patch, successor));
-        }
-        if !self.rest.is_empty() {
-            for (successor, origin) in successors.chunks_exact_mut(width).zip(origins) {
-                self.rest[origin.event as usize].iter().for_each(|patch| apply(patch, successor));
+                *successor = state;
+                apply_all(unrolled::<UNROLLED>(patches, event), successor, targets);
             }
         }
+    }
+}
+
+#[inline(always)]
+fn unrolled<const UNROLLED: usize>(patches: &[Patch], event: u32) -> &[Patch] {
+    if UNROLLED == 0 { &[] } else { &patches.as_chunks::<UNROLLED>().0[event as usize] }
+}
+
+#[inline(always)]
+fn apply_all(patches: &[Patch], state: &mut [u64], targets: &[u32]) {
+    for patch in patches {
+        let word = &mut state[if state.len() == 1 { 0 } else { patch.word as usize }];
+        *word = patch.apply(*word, targets);
     }
 }

@@ -11,7 +11,10 @@ use super::effects::Effects;
 use super::events::Event;
 use super::groups::sort_into_groups;
 use super::guards::Guards;
-use super::masks::{MAX_ENTRIES, for_mask_words, list_origins, mask_words, ones, set_bit};
+use super::masks::{
+    MAX_ENTRIES, and, any, count_ones, for_mask_words, list_origins, list_words, mask_words, ones,
+    remove_sleeping, set_bit,
+};
 use super::{Expansion, Firing, Origin, Prepared, Remark, Successors};
 use crate::simd::with_best_instructions;
 
@@ -156,29 +159,19 @@ impl Grouped {
         sleep: &[u64],
         into: &mut Expansion,
     ) {
-        let (count, sleep) = (states.len() / self.width, sleep.as_chunks::<WORDS>().0);
+        let count = states.len() / self.width;
         let allowed = into.allowed.refill(count * WORDS).as_chunks_mut::<WORDS>().0;
         match self.width {
             1 => self.guards.allowed(1, states, allowed),
             width => self.guards.allowed(width, states, allowed),
         }
         let certain = *self.certain.first_chunk::<WORDS>().expect("a mask has this many words");
-        into.pending.clear();
-        let (pending, has_step) = (into.pending.spare(count * WORDS), into.has_step.refill(count));
-        let (mut listed, mut degree) = (0, 0);
-        for (parent, (allowed, has_step)) in allowed.iter().zip(has_step).enumerate() {
-            let (asleep, before) = (sleep.get(parent).unwrap_or(&[0; WORDS]), degree);
-            for word in 0..WORDS {
-                degree += u64::from((allowed[word] & certain[word]).count_ones());
-                let groups = allowed[word] & !(certain[word] & asleep[word]);
-                pending[listed] =
-                    (groups, Origin { parent: parent as u32, event: word as u32 * 64 });
-                listed += usize::from(groups != 0);
-            }
-            *has_step = degree > before;
+        into.degree = count_ones(allowed, certain);
+        for (has_step, &allowed) in into.has_step.refill(count).iter_mut().zip(&*allowed) {
+            *has_step = any(and(allowed, &certain));
         }
-        into.degree = degree;
-        into.pending.keep(listed);
+        remove_sleeping(allowed, sleep, certain);
+        list_words(allowed, [!0; WORDS], &mut into.pending);
     }
 
     /// Lists the events to fire of each group in `into.origins`.

@@ -13,7 +13,7 @@ const SHARED_WORDS: usize = 1 << 11;
 pub(super) struct Guards {
     /// The number of words in a row.
     pub words: usize,
-    /// Each field, with its rows.
+    /// Each field, with a row for every value that it has room for.
     tables: Vec<(Field, Vec<u64>)>,
     all: Vec<u64>,
 }
@@ -56,6 +56,9 @@ impl Guards {
                 guards.add(field, rows);
             }
         }
+        for (field, rows) in &mut guards.tables {
+            rows.resize(words << field.bits(), 0);
+        }
         Some(guards)
     }
 
@@ -78,8 +81,8 @@ impl Guards {
         }
     }
 
-    /// Writes each state's row. It goes through the batch a few tables at a time, so that their
-    /// fields stay in registers.
+    /// Writes each state's row. It goes through the batch a few tables of one word at a time, so
+    /// that their fields stay in registers.
     #[inline(always)]
     pub fn allowed<const WORDS: usize>(
         &self,
@@ -88,16 +91,12 @@ impl Guards {
         allowed: &mut [[u64; WORDS]],
     ) {
         allowed.fill(*self.all.first_chunk().expect("a row has this many words"));
-        let (triples, rest) = self.tables.as_chunks::<3>();
-        for triple in triples {
-            restrict(triple, width, states, allowed);
-        }
-        match rest.first_chunk::<2>() {
-            Some(pair) => restrict(pair, width, states, allowed),
-            None => {
-                if let Some(single) = rest.first_chunk::<1>() {
-                    restrict(single, width, states, allowed);
-                }
+        let by_word = self.tables.chunk_by(|a, b| a.0.word == b.0.word);
+        for tables in by_word.flat_map(|tables| tables.chunks(3)) {
+            match tables {
+                [a, b, c] => restrict([a, b, c], width, states, allowed),
+                [a, b] => restrict([a, b], width, states, allowed),
+                _ => restrict([&tables[0]], width, states, allowed),
             }
         }
     }
@@ -105,17 +104,23 @@ impl Guards {
 
 #[inline(always)]
 fn restrict<const TABLES: usize, const WORDS: usize>(
-    tables: &[(Field, Vec<u64>); TABLES],
+    tables: [&(Field, Vec<u64>); TABLES],
     width: usize,
     states: &[u64],
     allowed: &mut [[u64; WORDS]],
 ) {
-    let tables = tables.each_ref().map(|(field, rows)| (*field, rows.as_chunks::<WORDS>().0));
+    let word = tables[0].0.word as usize;
+    assert!(word < width);
+    // With these bounds, no index needs a check in the loop.
+    let mut rows: [&[[u64; WORDS]]; TABLES] = [&[]; TABLES];
+    for (rows, (field, all)) in rows.iter_mut().zip(tables) {
+        *rows = &all.as_chunks().0[..=field.mask as usize];
+    }
+    let fields = tables.map(|table| table.0);
     for (allowed, state) in allowed.iter_mut().zip(states.chunks_exact(width)) {
-        let mut row = *allowed;
-        for (field, rows) in tables {
-            let index = if width == 1 { field.of_word(state[0]) } else { field.of(state) };
-            row = and(row, &rows[index]);
+        let (mut row, word) = (*allowed, state[word]);
+        for (field, rows) in fields.iter().zip(rows) {
+            row = and(row, &rows[field.of_word(word)]);
         }
         *allowed = row;
     }

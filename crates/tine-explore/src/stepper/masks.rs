@@ -51,6 +51,51 @@ pub(super) fn any<const WORDS: usize>(mask: [u64; WORDS]) -> bool {
     mask.iter().fold(0, |bits, word| bits | word) != 0
 }
 
+/// How many bits all the masks together have among those of `within`.
+#[inline(always)]
+pub(super) fn count_ones<const WORDS: usize>(masks: &[[u64; WORDS]], within: [u64; WORDS]) -> u64 {
+    let mut count = 0;
+    for mask in masks {
+        for word in 0..WORDS {
+            count += u64::from((mask[word] & within[word]).count_ones());
+        }
+    }
+    count
+}
+
+/// Takes from each state's mask the bits of `may_sleep` that its sleep set has.
+#[inline(always)]
+pub(super) fn remove_sleeping<const WORDS: usize>(
+    masks: &mut [[u64; WORDS]],
+    sleep: &[u64],
+    may_sleep: [u64; WORDS],
+) {
+    for (mask, &asleep) in masks.iter_mut().zip(sleep.as_chunks::<WORDS>().0) {
+        *mask = and(*mask, &and(asleep, &may_sleep).map(|word| !word));
+    }
+}
+
+/// Lists the words of the states' masks that have a bit of `within`, for [`list_origins`].
+#[inline(always)]
+pub(super) fn list_words<const WORDS: usize>(
+    masks: &[[u64; WORDS]],
+    within: [u64; WORDS],
+    into: &mut Buffer<(u64, Origin)>,
+) {
+    into.clear();
+    let (words, mut listed) = (into.spare(masks.len() * WORDS), 0);
+    for (parent, &mask) in masks.iter().enumerate() {
+        let room = &mut words[listed..listed + WORDS];
+        let mut kept = 0;
+        for (word, bits) in and(mask, &within).into_iter().enumerate() {
+            room[kept] = (bits, Origin { parent: parent as u32, event: word as u32 * 64 });
+            kept += usize::from(bits != 0);
+        }
+        listed += kept;
+    }
+    into.keep(listed);
+}
+
 /// Lists an origin for each bit of each word. A word comes with the origin of its lowest bit.
 #[inline(always)]
 pub(super) fn list_origins(words: &[(u64, Origin)], into: &mut Buffer<Origin>) {

@@ -27,20 +27,6 @@ use crate::buffer::Buffer;
 /// Up to this many events, one mask is faster than two levels of them.
 const FEW_EVENTS: usize = 256;
 
-/// Evaluates `$body` with `$name` set to `$width`, as a constant for the usual widths of a state.
-macro_rules! for_widths {
-    ($width:expr, |$name:ident| $body:expr) => {
-        for_widths!(@ $width, $name, $body, 1 2 4)
-    };
-    (@ $width:expr, $name:ident, $body:expr, $($size:literal)*) => {
-        match $width {
-            $($size => { #[allow(non_upper_case_globals)] const $name: usize = $size; $body })*
-            $name => $body,
-        }
-    };
-}
-pub(crate) use for_widths;
-
 /// Where a successor came from.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Origin {

@@ -109,15 +109,13 @@ impl SleepSets {
         chosen: &[u32],
         children: &mut [u64],
     ) {
-        let parents = parents.as_chunks::<WORDS>().0;
+        let (parents, class_of) = (parents.as_chunks::<WORDS>().0, &self.class_of[..]);
         let masks = self.masks.as_chunks::<WORDS>().0.as_chunks::<2>().0;
         for (child, &index) in children.as_chunks_mut::<WORDS>().0.iter_mut().zip(chosen) {
             let Origin { parent, event } = origins[index as usize];
-            let [lower, commuting] = &masks[self.class_of[event as usize] as usize];
-            let parent = &parents[parent as usize];
-            for word in 0..WORDS {
-                child[word] = (parent[word] | lower[word]) & commuting[word];
-            }
+            let [lower, commuting] = masks[class_of[event as usize] as usize];
+            let parent = parents[parent as usize];
+            *child = std::array::from_fn(|word| (parent[word] | lower[word]) & commuting[word]);
         }
     }
 }

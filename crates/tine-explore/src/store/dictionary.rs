@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use tine_lts::{Budget, Limit, prefetch};
 
 use super::pages::Pages;
-use super::table::{LOOKAHEAD, hash};
+use super::table::LOOKAHEAD;
 use crate::simd::{Instructions, Line, with_best_instructions};
 
 const MAX_WORDS: usize = 1 << 28;
@@ -69,17 +69,20 @@ impl Dictionary {
         missing: u32,
     ) {
         let (words, lines, tag) = (self.words(), &self.lines[..], self.tag);
-        let hash_at = |at: usize| wanted.get(at).map(|&word| hash(&[word]));
-        (0..LOOKAHEAD).map_while(hash_at).for_each(|hash| prefetch(lines, home(hash, lines)));
-        for (at, (&word, guess)) in wanted.iter().zip(&mut *numbers).enumerate() {
-            if let Some(ahead) = hash_at(at + LOOKAHEAD) {
+        numbers.iter_mut().zip(wanted).for_each(|(number, &word)| *number = hash(word));
+        let last = lines.len() - 1;
+        let (lines, numbers) = (&lines[..=last], &mut numbers[..wanted.len()]);
+        numbers.iter().take(LOOKAHEAD).for_each(|&hash| prefetch(lines, home(hash, lines)));
+        for at in 0..numbers.len() {
+            if let Some(&ahead) = numbers.get(at + LOOKAHEAD) {
                 prefetch(lines, home(ahead, lines));
             }
-            let hash = hash(&[word]);
-            let line = &lines[home(hash, lines)];
-            let same_tag = instructions.matches_halves(line, tag, hash as u32 & tag);
-            let slot = slots(line)[same_tag.trailing_zeros() as usize % 16];
-            *guess = std::hint::select_unpredictable(word == 0, 0, u32::from_le(slot) & !tag);
+            let line = &lines[home(numbers[at], lines)];
+            let same_tag = instructions.matches_halves(line, tag, numbers[at] & tag);
+            numbers[at] = u32::from_le(slots(line)[same_tag.trailing_zeros() as usize % 16]) & !tag;
+        }
+        for (guess, &word) in numbers.iter_mut().zip(wanted) {
+            *guess = std::hint::select_unpredictable(word == 0, 0, *guess);
         }
         numbers.iter().take(LOOKAHEAD).for_each(|&guess| prefetch(words, guess as usize));
         for (at, &word) in wanted.iter().enumerate() {
@@ -94,11 +97,11 @@ impl Dictionary {
 
     #[inline(always)]
     fn find(&self, instructions: impl Instructions, word: u64) -> Option<u32> {
-        let (hash, lines) = (hash(&[word]), &self.lines[..]);
+        let (hash, lines) = (hash(word), &self.lines[..]);
         let mut at = home(hash, lines);
         loop {
             let line = &lines[at];
-            let mut same_tag = instructions.matches_halves(line, self.tag, hash as u32 & self.tag);
+            let mut same_tag = instructions.matches_halves(line, self.tag, hash & self.tag);
             while same_tag != 0 {
                 let slot = slots(line)[same_tag.trailing_zeros() as usize % 16];
                 let number = u32::from_le(slot) & !self.tag;
@@ -148,16 +151,16 @@ impl Dictionary {
         let (words, lines) = (&self.words[..self.len], &mut self.lines[..]);
         for (number, &word) in words.iter().enumerate().skip(first) {
             if let Some(&ahead) = words.get(number + LOOKAHEAD) {
-                prefetch(lines, home(hash(&[ahead]), lines));
+                prefetch(lines, home(hash(ahead), lines));
             }
-            let hash = hash(&[word]);
+            let hash = hash(word);
             let mut at = home(hash, lines);
             while slots(&lines[at])[15] != 0 {
                 at = (at + 1) & (lines.len() - 1);
             }
             let empty = instructions.matches_halves(&lines[at], !0, 0).trailing_zeros() as usize;
             let line: &mut [u32; 16] = bytemuck::cast_mut(&mut lines[at]);
-            line[empty % 16] = (hash as u32 & self.tag | number as u32).to_le();
+            line[empty % 16] = (hash & self.tag | number as u32).to_le();
         }
     }
 }
@@ -168,8 +171,14 @@ fn slots(line: &Line) -> &[u32; 16] {
 }
 
 #[inline(always)]
-fn home(hash: u64, lines: &[Line]) -> usize {
-    super::table::home(hash, lines.len())
+fn hash(word: u64) -> u32 {
+    (super::table::hash(&[word]) >> 32) as u32
+}
+
+/// It uses none of the bits of the tag.
+#[inline(always)]
+fn home(hash: u32, lines: &[Line]) -> usize {
+    hash as usize & (lines.len() - 1)
 }
 
 #[cfg(test)]

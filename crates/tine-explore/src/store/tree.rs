@@ -67,8 +67,6 @@ pub(crate) struct Nodes {
     parent_numbers: Buffer<u32>,
     parent_values: Buffer<u64>,
     numbers: Buffer<u32>,
-    /// Of one node: the successors' values, and which of them to look up.
-    values: Buffer<u64>,
     wanted: Wanted,
     /// The successors that have a value that no dictionary had.
     pub unknown: Buffer<u32>,
@@ -90,17 +88,17 @@ impl Wanted {
         &mut self,
         instructions: impl Instructions,
         (node, dictionary): &(Node, Dictionary),
-        values: &[u64],
+        value_at: impl Fn(usize) -> u64,
         numbers: &mut [u32],
     ) {
         list_ones(self.flags.pack(0), &mut self.positions);
         let (positions, count) = (&self.positions[..], self.positions.len());
         let (wanted, places) = (self.values.refill(count), self.places.refill(count));
-        wanted.iter_mut().zip(positions).for_each(|(it, &at)| *it = values[at as usize]);
+        wanted.iter_mut().zip(positions).for_each(|(it, &at)| *it = value_at(at as usize));
         dictionary.look_up(instructions, wanted, places, MISSING);
-        for (&at, &place) in positions.iter().zip(&*places) {
-            numbers[at as usize] = node.number(place);
-        }
+        let node = *node;
+        places.iter_mut().for_each(|place| *place = node.number(*place));
+        positions.iter().zip(&*places).for_each(|(&at, &number)| numbers[at as usize] = number);
     }
 }
 
@@ -166,23 +164,27 @@ impl Tree {
     ) {
         let (count, parents) = (origins.len(), nodes.parent_numbers.len() / self.nodes.len());
         let numbers = nodes.numbers.refill(self.nodes.len() * count);
-        let values = nodes.values.refill(count);
         for (at, (node, _)) in self.nodes.iter().enumerate() {
             let (below, own) = numbers.split_at_mut(at * count);
             let own = &mut own[..count];
             let parent_numbers = &nodes.parent_numbers[at * parents..][..parents];
             let parent_values = &nodes.parent_values[at * parents..][..parents];
+            let (wanted, width) = (&mut nodes.wanted, self.width);
             match *node {
                 Node::Word(word) => {
-                    let rows = own.iter_mut().zip(&mut *values);
-                    let states = successors.chunks_exact(self.width).zip(origins);
-                    for (((number, value), is_wanted), (state, origin)) in
-                        rows.zip(nodes.wanted.flags.refill(count)).zip(states)
+                    assert!(word < width);
+                    let rows = own.iter_mut().zip(wanted.flags.refill(count));
+                    for ((number, is_wanted), (state, origin)) in
+                        rows.zip(successors.chunks_exact(width).zip(origins))
                     {
                         let parent = origin.parent as usize;
-                        (*value, *number) = (state[word], parent_numbers[parent]);
-                        *is_wanted = u8::from(*value != parent_values[parent]);
+                        (*number, *is_wanted) = (
+                            parent_numbers[parent],
+                            u8::from(state[word] != parent_values[parent]),
+                        );
                     }
+                    let value_at = |at| successors[at * width + word];
+                    wanted.look_up(instructions, &self.nodes[at], value_at, own);
                 }
                 Node::Pair(children) => {
                     let [left, right] = children.map(|child| &below[child * count..][..count]);
@@ -191,18 +193,18 @@ impl Tree {
                     if !own.contains(&MISSING) {
                         continue;
                     }
-                    values.iter_mut().zip(pairs).for_each(|(it, (&l, &r))| *it = pair(l, r, 32));
-                    let rows = own.iter_mut().zip(&*values).zip(origins);
-                    for (((number, value), origin), is_wanted) in
-                        rows.zip(nodes.wanted.flags.refill(count))
-                    {
-                        let (parent, is_listed) = (origin.parent as usize, *number == MISSING);
-                        *is_wanted = u8::from(is_listed & (*value != parent_values[parent]));
-                        *number = select_unpredictable(is_listed, parent_numbers[parent], *number);
+                    // A pair that is the parent's has the parent's number, spelt or not.
+                    let rows = own.iter_mut().zip(wanted.flags.refill(count));
+                    for ((number, is_wanted), ((&l, &r), origin)) in rows.zip(pairs.zip(origins)) {
+                        let parent = origin.parent as usize;
+                        let is_same = pair(l, r, 32) == parent_values[parent];
+                        *number = select_unpredictable(is_same, parent_numbers[parent], *number);
+                        *is_wanted = u8::from(*number == MISSING);
                     }
+                    let value_at = |at: usize| pair(left[at], right[at], 32);
+                    wanted.look_up(instructions, &self.nodes[at], value_at, own);
                 }
             }
-            nodes.wanted.look_up(instructions, &self.nodes[at], values, own);
         }
         let [left, right] = self.top.map(|child| &numbers[child * count..][..count]);
         let rows = codes.refill(count).iter_mut().zip(nodes.wanted.flags.refill(count));

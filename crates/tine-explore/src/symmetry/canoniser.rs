@@ -9,7 +9,20 @@ use super::swap::Swap;
 use super::{LANES, Signatures, Symmetry, Weighted};
 use crate::buffer::Buffer;
 use crate::simd::with_best_instructions;
-use crate::stepper::{Expansion, Stepper, for_widths};
+use crate::stepper::{Expansion, Stepper};
+
+/// Evaluates `$body` with `$name` set to `$width`, as a constant for the usual widths of a state.
+macro_rules! for_widths {
+    ($width:expr, |$name:ident| $body:expr) => {
+        for_widths!(@ $width, $name, $body, 1 2 4)
+    };
+    (@ $width:expr, $name:ident, $body:expr, $($size:literal)*) => {
+        match $width {
+            $($size => { #[allow(non_upper_case_globals)] const $name: usize = $size; $body })*
+            $name => $body,
+        }
+    };
+}
 
 /// With more arrangements than this, a search is faster without the symmetry.
 const MAX_ARRANGEMENTS: usize = 256;
