@@ -3,6 +3,8 @@
 //! Two steps from one state are duplicates if they have the same final label and the same target.
 //! That is rare. Usually the network's structure rules it out, and the stepper's count is right.
 
+use std::cell::LazyCell;
+
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use tine_lts::{ActionId, Graph, Limit, Network, Part};
@@ -82,7 +84,7 @@ impl Duplicates {
         let mut parallel = HashMap::default();
         let mut label_of = vec![None; network.rules.len()];
         for (label, rules) in rules_by_label.into_values().enumerate() {
-            let uses = rules.iter().flat_map(|(_, rule)| &rule.parts).counts();
+            let uses = LazyCell::new(|| rules.iter().flat_map(|(_, rule)| &rule.parts).counts());
             // Such a part makes a change of local state that no other rule of this label can make.
             let mut is_distinctive = |part: &Part| {
                 let parallel = parallel

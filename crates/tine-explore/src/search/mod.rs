@@ -106,6 +106,7 @@ impl<'a> Search<'a> {
     /// The stepper must watch the rules of these goals, or of more.
     fn explore(self, stepper: &Stepper, budget: Budget) -> Result<Findings, Limit> {
         let tests = &GoalTests::new(self.network, self.goals, &stepper.layout);
+        budget.poll()?;
         let duplicates = Duplicates::of(self.network, stepper);
         let counted = Some(&duplicates).filter(|it| self.exhaustive && it.are_possible());
         // Duplicates depend on labels, which a symmetry need not keep.

@@ -169,6 +169,7 @@ impl Stepper {
             Some(prepared) => prepared,
             None => Sparse::prepare(network, &layout, &columns, watched, budget)?,
         };
+        budget.poll()?;
         let sleep_keeping_events = SleepSets::new(network, &columns, &events, sleep_words);
         let sleep = sleep_keeping_events.with_inverses(network, &columns, &events);
         Ok(Stepper { layout, columns, successors, sleep, sleep_keeping_events, events })

@@ -22,8 +22,8 @@ use super::{Expansion, Firing, Origin, Prepared, Remark, Successors};
 const MAX_CLASSES: usize = 256;
 /// Beyond this many table entries, participants are asked by binary search.
 const MAX_ENTRIES: usize = 1 << 22;
-/// Each nondeterministic participant multiplies the outcomes of a rule.
-const MAX_OUTCOME_WORDS: usize = 1 << 24;
+/// No budget is asked while the successors of one state are made and stored, so they must be few.
+const MAX_SUCCESSOR_WORDS: usize = 1 << 25;
 
 /// In a table of targets: no edge.
 const REFUSES: u32 = u32::MAX - 1;
@@ -278,7 +278,7 @@ impl Sparse {
                     into.remarks.push((parent.index, Remark::Watched(event.rule)));
                 }
                 if !parent.is_asleep(event.class) {
-                    let successor = into.successors.spare(self.width);
+                    let successor = self.room_for(1, parent, into)?;
                     match successor {
                         [word] => *word = state[0],
                         _ => successor.copy_from_slice(state),
@@ -298,6 +298,24 @@ impl Sparse {
             }
         }
         Ok(enabled)
+    }
+
+    #[inline(always)]
+    fn room_for<'a>(
+        &self,
+        count: usize,
+        parent: Parent,
+        into: &'a mut Expansion,
+    ) -> Result<&'a mut [u64], Limit> {
+        if into.successors.len() - parent.first_word + count * self.width > MAX_SUCCESSOR_WORDS {
+            return Err(self.too_many_successors());
+        }
+        Ok(into.successors.spare(count * self.width))
+    }
+
+    #[cold]
+    fn too_many_successors(&self) -> Limit {
+        Limit::Size(format!("more than {} steps from one state", MAX_SUCCESSOR_WORDS / self.width))
     }
 
     /// Fires an enabled rule that is nondeterministic or can fail.
@@ -324,11 +342,8 @@ impl Sparse {
             }
             outcomes = outcomes.saturating_mul(choices.len());
         }
-        if outcomes > MAX_OUTCOME_WORDS / self.width {
-            let max = MAX_OUTCOME_WORDS / self.width;
-            return Err(Limit::Size(format!(
-                "more than {max} outcomes of one action in one state"
-            )));
+        if outcomes > MAX_SUCCESSOR_WORDS / self.width {
+            return Err(self.too_many_successors());
         }
         into.degree += outcomes as u64;
         if event.watched && outcomes > 0 {
@@ -337,7 +352,7 @@ impl Sparse {
         if outcomes == 0 || parent.is_asleep(event.class) {
             return Ok(());
         }
-        let successors = into.successors.spare(outcomes * self.width);
+        let successors = self.room_for(outcomes, parent, into)?;
         successors.chunks_exact_mut(self.width).for_each(|copy| copy.copy_from_slice(parent.state));
         // The outcomes are counted in a mixed radix, with a digit for each participant.
         let mut period = outcomes;
@@ -365,6 +380,8 @@ struct Parent<'a> {
     state: &'a [u64],
     asleep: Option<&'a [u64]>,
     fires_loops: bool,
+    /// Where its successors begin.
+    first_word: usize,
 }
 
 impl Parent<'_> {
@@ -380,7 +397,8 @@ impl Successors for Sparse {
         let (sleep, fires_loops) = (firing.sleep(), firing.fires_loops());
         for (index, state) in states.chunks_exact(self.width).enumerate() {
             let asleep = sleep.get(index * self.sleep_words..(index + 1) * self.sleep_words);
-            let parent = Parent { index: index as u32, state, asleep, fires_loops };
+            let first_word = into.successors.len();
+            let parent = Parent { index: index as u32, state, asleep, fires_loops, first_word };
             let mut enabled = false;
             for tier in &self.tiers {
                 enabled = enabled || self.expand_tier(tier, parent, into)?;

@@ -303,3 +303,18 @@ fn results_that_would_not_fit_in_memory_are_refused() {
     let folder = folder_with(&format!("P = (a -> P). progress A[0..999] = {{a}}\n{targets}"));
     assert_refused(&folder, "tine check m.lts", "no room in memory for its 1,002,000 results");
 }
+
+#[test]
+fn a_state_with_too_many_successors_is_left_to_the_other_engines() {
+    let folder = folder_with(
+        "COIN = (a[1..8] -> STOP | a[1..8] -> END). P = (on -> off -> P).
+        ||C = (forall[i:1..16] COIN || p[1..6400]:P).",
+    );
+    let check = |flags| {
+        let script = format!("tine check m.lts --only deadlock --threads 1 {flags}");
+        capped(&folder, &script, Stdio::piped())
+    };
+    let ran = check("--engine explicit --no-reduce");
+    assert!(ran.code == 3 && ran.out.contains("steps from one state"), "{ran:?}");
+    assert_eq!(check("").code, 0);
+}
