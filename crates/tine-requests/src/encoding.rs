@@ -3,30 +3,39 @@
 
 use std::collections::HashMap;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use itertools::Itertools;
 use serde::Deserialize;
-use serde_json::json;
 
 use crate::refusal::{Answer, Refusal};
 
 #[derive(Deserialize)]
 pub(crate) struct Decode {
-    bytes: Vec<u8>,
+    bytes: String,
 }
 
 #[derive(Deserialize)]
 pub(crate) struct Encode {
     text: String,
-    original: Vec<u8>,
+    original: String,
 }
 
 pub(crate) fn answer_decode(Decode { bytes }: Decode) -> Answer {
-    Ok(decode(&bytes).into())
+    Ok(decode(&from_base64(&bytes)?).into())
 }
 
 pub(crate) fn answer_encode(Encode { text, original }: Encode) -> Answer {
-    Ok(json!(encode(&text, &original).map_err(Refusal::new)?))
+    Ok(to_base64(&encode(&text, &from_base64(&original)?).map_err(Refusal::new)?).into())
+}
+
+/// Bytes travel like this. As a list of numbers, a large model would not fit in a request.
+pub fn to_base64(bytes: &[u8]) -> String {
+    BASE64_STANDARD.encode(bytes)
+}
+
+fn from_base64(text: &str) -> Result<Vec<u8>, Refusal> {
+    BASE64_STANDARD.decode(text).map_err(|error| Refusal::new(error.to_string()))
 }
 
 /// As on the command line, a byte that is not UTF-8 becomes U+FFFD.

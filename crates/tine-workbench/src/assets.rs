@@ -9,6 +9,7 @@ macro_rules! files {
 const FILES: &[(&str, &str)] = files! {
     "activity.js",
     "api.js",
+    "base64.js",
     "demos/area.js",
     "demos/dinner.js",
     "demos/runner.js",

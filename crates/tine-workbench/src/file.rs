@@ -222,7 +222,7 @@ impl Snapshot {
 
     fn to_json(&self) -> Value {
         let text = self.text();
-        let original = Some(&self.bytes).filter(|bytes| *bytes != text.as_bytes());
+        let original = (self.bytes != text.as_bytes()).then(|| encoding::to_base64(&self.bytes));
         json!({ "text": text, "version": self.version, "original": original })
     }
 }

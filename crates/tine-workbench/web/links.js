@@ -1,5 +1,6 @@
 // A model as a link. It lies in the address's fragment, which a browser sends to no server.
 
+import { fromBase64, toBase64 } from "./base64.js";
 import { find } from "./dom.js";
 
 /**
@@ -35,8 +36,7 @@ async function pack(shared) {
     .stream()
     .pipeThrough(new CompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(packed).arrayBuffer());
-  const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-  return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+  return toBase64(bytes).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }
 
 /**
@@ -45,8 +45,8 @@ async function pack(shared) {
  */
 export async function unpack(fragment) {
   try {
-    const binary = atob(fragment.replaceAll("-", "+").replaceAll("_", "/"));
-    const reader = new Blob([Uint8Array.from(binary, (it) => it.charCodeAt(0))])
+    const bytes = fromBase64(fragment.replaceAll("-", "+").replaceAll("_", "/"));
+    const reader = new Blob([bytes])
       .stream()
       .pipeThrough(new DecompressionStream("deflate"))
       .pipeThrough(new TextDecoderStream())

@@ -27,7 +27,7 @@
  * @typedef {object} FileState
  * @property {string} text
  * @property {string | null} version Null if there is no file.
- * @property {number[] | null} original Its bytes, unless they are just its text.
+ * @property {string | null} original Its bytes in Base64, unless they are just its text.
  */
 
 /**

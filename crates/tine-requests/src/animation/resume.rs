@@ -11,7 +11,7 @@ use tine_core::Script;
 use tine_lts::{Budget, Limit, Network, RuleId, Step};
 
 use super::branches::Branches;
-use super::steps::{Arrival, Identity, peek};
+use super::steps::{Arrival, Identity, fingerprint, peek};
 
 /// Gives `replay`, which has no step yet, as much of the run as is possible.
 pub(super) fn resume(
@@ -124,15 +124,19 @@ fn likeness(old: &Arrival, now: &Arrival) -> usize {
 }
 
 fn is_same_outcome(old: &Arrival, now: &Arrival) -> bool {
-    if old.has_twin || now.has_twin {
-        return old.continuation == now.continuation;
+    if old.local.is_some() && old.local == now.local {
+        return true;
     }
     let base =
         |it: &Arrival| it.local.as_ref().map(|name| name.split('[').next().map(str::to_owned));
     // `COUNT[1]` and `COUNT[2]` have the same text, so that says nothing about them.
     let is_sibling = old.local != now.local && base(old) == base(now);
+    if !old.twins.is_empty() || !now.twins.is_empty() {
+        let is_edited_in_place =
+            old.rank == now.rank && !old.twins.contains(&fingerprint(&now.continuation));
+        return !is_sibling && (old.continuation == now.continuation || is_edited_in_place);
+    }
     old.hidden_action.is_some() && old.hidden_action == now.hidden_action
-        || old.local.is_some() && old.local == now.local
         || !is_sibling && !old.next_actions.is_empty() && old.next_actions == now.next_actions
         || old.local.is_none() && now.local.is_none() && old.rank == now.rank
 }

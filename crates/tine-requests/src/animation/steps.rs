@@ -1,5 +1,7 @@
 //! A step in words, for the user and for finding it again after an edit.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tine_animate::{Animator, local_name, step_name};
@@ -43,14 +45,19 @@ pub(super) struct Arrival {
     pub hidden_action: Option<String>,
     pub next_actions: String,
     pub continuation: String,
-    /// Another outcome has the same next actions, and only its continuation differs.
-    pub has_twin: bool,
+    /// The other outcomes that have the same next actions, by the fingerprints of their continuations.
+    pub twins: Vec<u32>,
     /// Its position among the states to which the action could have led, and their number.
     pub rank: (usize, usize),
 }
 
 pub(super) fn place(member: &Member, state: StateId) -> Option<Place> {
     member.process.source.as_ref().filter(|_| !state.is_error()).map(|source| source.place(state))
+}
+
+/// It is short, because the page sends a whole run back after each edit.
+pub(super) fn fingerprint(continuation: &str) -> u32 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(continuation) as u32
 }
 
 /// Takes a step, and describes it.
@@ -66,15 +73,15 @@ pub(super) fn take(animator: &mut Animator, step: &Step, branches: &Branches) ->
         let edges = member.graph.edges_on(from, action);
         let ends = source.as_ref().zip(target.as_ref()).filter(|_| is_own_tau);
         let future = |state| {
-            let place = place(member, state).filter(|it| !it.at_start)?;
+            let place = place(member, state)?;
             Some((branches.next_actions(&place), branches.continuation(&place)))
         };
-        let has_twin = edges.len() > 1
-            && future(to).is_some_and(|own| {
-                let mut others =
-                    edges.iter().take(MAX_COMPARED).filter_map(|edge| future(edge.target));
-                others.any(|other| other.0 == own.0 && other.1 != own.1)
-            });
+        let own = future(to).unwrap_or_default();
+        let others = edges.iter().filter(|edge| edge.target != to).take(MAX_COMPARED);
+        let twins = others.filter_map(|edge| future(edge.target));
+        let twins = twins.filter(|other| other.0 == own.0 && other.1 != own.1);
+        let twins = twins.map(|other| fingerprint(&other.1)).collect();
+        let (next_actions, continuation) = own;
         Arrival {
             process: member.name.clone(),
             state: to.0,
@@ -82,9 +89,9 @@ pub(super) fn take(animator: &mut Animator, step: &Step, branches: &Branches) ->
             hidden_action: ends
                 .and_then(|(from, to)| branches.action_between(from, to))
                 .map(str::to_owned),
-            next_actions: target.as_ref().map(|it| branches.next_actions(it)).unwrap_or_default(),
-            continuation: target.as_ref().map(|it| branches.continuation(it)).unwrap_or_default(),
-            has_twin,
+            next_actions,
+            continuation,
+            twins,
             rank: (edges.iter().position(|edge| edge.target == to).unwrap_or(0), edges.len()),
         }
     };
@@ -123,7 +130,7 @@ impl Arrival {
         match (&self.local, &*self.next_actions) {
             (Some(local), _) => local.clone(),
             (None, "") => format!("state {}", self.state),
-            (None, _) if self.has_twin => self.continuation.clone(),
+            (None, _) if !self.twins.is_empty() => self.continuation.clone(),
             (None, actions) => actions.to_owned(),
         }
     }

@@ -8,7 +8,7 @@
  * @typedef {"file" | "opened" | "example"} Kind
  */
 
-/** @typedef {{ name: string, text: string, original?: number[] | null }} Incoming */
+/** @typedef {{ name: string, text: string, original?: string | null }} Incoming */
 
 export class Document {
   text = "";
@@ -16,7 +16,7 @@ export class Document {
   base = "";
   /** @type {string | null} Of the file that `base` is. */
   version = null;
-  /** @type {number[] | null} The bytes of its file, unless they are just its text. */
+  /** @type {string | null} The bytes of its file in Base64, unless they are just its text. */
   original = null;
   /** @type {FileState | null} What is on disk, while that conflicts with the page. */
   conflict = null;
@@ -55,7 +55,7 @@ export class Document {
    * @param {Incoming} incoming
    */
   equals({ text, original = this.original }) {
-    return text === this.text && String(original) === String(this.original);
+    return text === this.text && original === this.original;
   }
 
   get isEdited() {

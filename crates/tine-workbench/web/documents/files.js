@@ -1,6 +1,7 @@
 // Files that pass through the browser: picked, dropped and downloaded.
 
 import { call } from "../api.js";
+import { fromBase64, toBase64 } from "../base64.js";
 import { download, find } from "../dom.js";
 
 /** @import { Document } from "./document.js" */
@@ -30,11 +31,10 @@ export function listenForFiles(open) {
 /** @param {File} file */
 export async function read(file) {
   if (file.size > MAX_BYTES) throw new Error("it is larger than the limit of 1 MiB");
-  const bytes = [...new Uint8Array(await file.arrayBuffer())];
+  const bytes = toBase64(new Uint8Array(await file.arrayBuffer()));
   /** @type {string} */
   const text = await call("decode", { bytes });
-  const plain = new TextEncoder().encode(text);
-  const isPlain = plain.length === bytes.length && plain.every((byte, at) => byte === bytes[at]);
+  const isPlain = toBase64(new TextEncoder().encode(text)) === bytes;
   return { text, original: isPlain ? null : bytes };
 }
 
@@ -47,7 +47,7 @@ export async function write({ name, text, original }) {
   const own = name.slice(name.lastIndexOf("/") + 1);
   if (!original) return download(own, text);
   try {
-    download(own, new Uint8Array(await call("encode", { text, original })));
+    download(own, fromBase64(await call("encode", { text, original })));
   } catch (error) {
     download(`utf-8-${own}`, text);
     const why = error instanceof Error ? error.message : error;

@@ -383,3 +383,47 @@ fn a_model_keeps_its_includes_and_its_steps_say_what_they_change() {
     let problem = &ui.call("analyse", json!({ "subject": typed })).unwrap()["problems"][0];
     assert_eq!((&problem["line"], &problem["span"]), (&json!(3), &json!([30, 41])));
 }
+
+#[test]
+fn a_run_keeps_its_outcome_among_others_that_begin_alike_or_stops() {
+    let folder = tempfile::tempdir().unwrap();
+    let ui = Ui::on(&folder.path().join("m.lts"));
+    let open = |text: &str, run: Value| {
+        let request =
+            json!({ "animation": "a", "subject": subject(text), "target": "P", "run": run });
+        ui.call("animator/open", request).unwrap()
+    };
+    // The text that follows the second outcome of `toss`, once `from` is replaced by `to`.
+    let after_edit = |text: &str, from: &str, to: &str| {
+        open(text, json!([]));
+        let start = json!({ "animation": "a", "steps": [], "seed": 0 });
+        let chosen = &ui.call("animator/situation", start).unwrap()["choices"][0]["outcomes"][1];
+        let resumed = open(&text.replace(from, to), json!([chosen["identity"]]));
+        resumed["steps"][0]["identity"]["arrivals"][0]["continuation"].as_str().map(str::to_owned)
+    };
+    let inline = "P = (toss -> a -> x -> P | toss -> a -> T), T = (t -> P).";
+    let named = "P = (toss -> X | toss -> Y), X = (a -> x -> P), Y = (a -> y -> P).";
+    for (text, from, to, expected) in [
+        (inline, "T", "TAILS", Some("a -> TAILS")),
+        (inline, "a -> T", "a -> z -> T", Some("a -> z -> T")),
+        (inline, "a -> x -> P | toss -> a -> T", "a -> T | toss -> a -> x -> P", Some("a -> T")),
+        (inline, "a -> x -> P | toss -> a -> T", "a -> z -> T | toss -> a -> x -> P", None),
+        (inline, " | toss -> a -> T", "", None),
+        (named, "Y", "Z", Some("a -> y -> P")),
+        (named, "y ->", "z ->", Some("a -> z -> P")),
+        (named, " | toss -> Y", "", None),
+    ] {
+        assert_eq!(after_edit(text, from, to).as_deref(), expected, "{from} to {to} in {text}");
+    }
+}
+
+#[test]
+fn the_largest_model_can_be_downloaded_with_its_own_line_endings() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("m.lts");
+    fs::write(&path, "// zzzzzzzzzzz\r\n".repeat(1 << 16)).unwrap();
+    let ui = Ui::on(&path);
+    let file = ui.call("file/read", json!({ "name": "m.lts", "version": null })).unwrap();
+    assert!(file["original"].is_string());
+    assert!(ui.call("encode", file.clone()).unwrap() == file["original"]);
+}
