@@ -50,7 +50,15 @@ fn judge(
     }
     let within = search(network, false)?;
     Ok(match within.verdict {
-        Verdict::Violated(_) | Verdict::Unknown(Unknown::InternalError(_)) => within,
+        Verdict::Unknown(Unknown::InternalError(_)) => within,
+        // A run on which no property fails is preferred, even to a shorter one.
+        Verdict::Violated(_) => within.map(|mut found| {
+            let is_as_short = |other: &Refutation| {
+                other.run.shortest && other.run.steps.len() == found.run.steps.len()
+            };
+            found.run.shortest = beyond.verdict.evidence().is_some_and(is_as_short);
+            found
+        }),
         Verdict::Holds => beyond,
         // The search for a better run was cut short, but the violation stands.
         Verdict::Unknown(_) => {

@@ -36,7 +36,8 @@ impl Pattern {
         self.labels.iter().filter(is_unmatched).sorted().collect()
     }
 
-    /// One of those that would match none with any indexes. A range may run past the last process.
+    /// One of those that matches none with any of the indexes that the text gives it. So a range may
+    /// run past the last process.
     pub fn misspelt(&self, known: &[Label]) -> Option<&Label> {
         let shape = |label: &str| {
             label
@@ -44,9 +45,10 @@ impl Pattern {
                 .map(|part| if part.parse::<i64>().is_ok() { "#" } else { part })
                 .join(".")
         };
-        let shapes: HashSet<_> =
-            known.iter().flat_map(|label| prefixes(label)).map(shape).collect();
-        self.unmatched(known).into_iter().find(|label| !shapes.contains(&shape(label)))
+        let known_prefixes = known.iter().flat_map(|label| prefixes(label));
+        let matched: HashSet<_> =
+            known_prefixes.filter(|&it| self.labels.contains(it)).map(shape).collect();
+        self.unmatched(known).into_iter().find(|label| !matched.contains(&shape(label)))
     }
 
     /// Help for a pattern that matches none of these labels.

@@ -28,6 +28,8 @@ type Alphabets = Vec<(String, Vec<Label>)>;
 pub struct AssertScope<'a> {
     pub compiled: &'a tine_compile::Model,
     checked: &'a [String],
+    /// Those that are known to be spelt right, though no target need have them.
+    pub given_actions: &'a [Label],
     budget: Budget<'a>,
     /// The targets that are checked, and then those that would be by default.
     candidates: OnceCell<Result<Alphabets, Limit>>,
@@ -44,6 +46,7 @@ impl<'a> AssertScope<'a> {
         AssertScope {
             compiled,
             checked,
+            given_actions: &[],
             budget,
             candidates: OnceCell::new(),
             actions: OnceCell::new(),
@@ -51,14 +54,15 @@ impl<'a> AssertScope<'a> {
     }
 
     /// For a target of another file. No assert is left to one of `compiled`, and none of the sorted
-    /// `actions` is taken for a misspelling.
+    /// `given_actions` is taken for a misspelling.
     pub fn knowing(
         compiled: &'a tine_compile::Model,
-        actions: Vec<Label>,
+        given_actions: &'a [Label],
         budget: Budget<'a>,
     ) -> Self {
-        let (candidates, actions) = (OnceCell::from(Ok(Vec::new())), OnceCell::from(Ok(actions)));
-        AssertScope { compiled, checked: &[], budget, candidates, actions }
+        let candidates = OnceCell::from(Ok(Vec::new()));
+        let actions = OnceCell::from(Ok(given_actions.to_vec()));
+        AssertScope { compiled, checked: &[], given_actions, budget, candidates, actions }
     }
 
     /// An assert is skipped only if the target has none of its actions, or none of the processes

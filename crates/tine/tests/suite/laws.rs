@@ -267,10 +267,17 @@ fn prose_about_tine_is_no_expectation_and_a_slip_in_one_is_not_dropped() {
 
 #[test]
 fn a_trigger_that_only_the_assumptions_rule_out_is_vacuous() {
-    let rules = "assume A = []<>tick assert LIVE = [](req -> <>ack)";
-    let warns = |system| check(&format!("{system} {rules}"), "").err.contains("holds vacuously");
-    assert!(warns("P = (tick -> P | req -> L | ack -> P), L = (idle -> L)."));
-    assert!(!warns("P = (tick -> P | req -> ack -> P)."));
+    let warning = |system, formula| {
+        check(&format!("{system} assume A = []<>tick assert LIVE = {formula}"), "").err
+    };
+    for formula in ["[](req -> <>ack)", "[](req -> X ack)"] {
+        let warns = |system| warning(system, formula).contains("holds vacuously");
+        assert!(warns("P = (tick -> P | req -> ack -> L), L = (idle -> L)."), "{formula}");
+        assert!(!warns("P = (tick -> P | req -> ack -> P)."), "{formula}");
+    }
+    let system = "P = (tick -> P | req[1] -> ack[1..2] -> P | req[2] -> L), L = (idle -> L).";
+    let said = warning(system, "forall [i:1..2] [](req[i] -> <>ack[1..2])");
+    assert!(said.contains("assumptions has the trigger `req.2`\n"), "{said}");
 }
 
 #[test]
@@ -278,8 +285,26 @@ fn each_name_in_a_set_of_optional_actions_must_exist() {
     let model = "P = (think[1] -> eat -> P). Q = (tick -> Q). assert E = []<>eat";
     let with = |set| check(model, &format!("--fairness weak --optional {set}"));
     assert_eq!(["{tick,think}", "{tick,think[1..5]}"].map(|set| with(set).code), [1, 1]);
-    let ran = with("{tick,thnk}");
-    assert!(ran.code == 2 && ran.err.contains("`thnk` cannot be optional"), "{ran:?}");
+    for (member, named) in [("thnk", "thnk"), ("think[0]", "think.0"), ("think[2..5]", "think.2")] {
+        let ran = check(model, &format!("--fairness weak --optional {{tick,{member}}}"));
+        let message = format!("`{named}` cannot be optional");
+        assert!(ran.code == 2 && ran.err.contains(&message), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_run_that_avoids_a_failing_property_is_called_shortest_only_if_it_is() {
+    let found = |first| {
+        let model = format!(
+            "P = ({first} -> bad -> P | b -> c -> bad -> P). property Q = STOP + {{a}}.
+            ||S = (P || Q). assert OK = []!bad"
+        );
+        let report = check(&model, "--property OK --format json").json();
+        let result = report["results"].as_array().unwrap().iter().find(|it| it["kind"] == "assert");
+        format!("{} {}", result.unwrap()["trace"], result.unwrap()["shortest"])
+    };
+    assert_eq!(found("a"), r#"["b","c","bad"] false"#);
+    assert_eq!(found("a -> a"), r#"["b","c","bad"] true"#);
 }
 
 #[test]

@@ -373,3 +373,11 @@ fn names_that_are_not_utf_8_stay_apart() {
     let marks = rows[..2].iter().map(|row| format!("{} {}", row["file"], row["verdict"]));
     assert_eq!(marks.collect_vec(), [r"class/caf\xe8.lts pass", r"class/caf\xe9.lts fail"]);
 }
+
+#[test]
+fn an_action_that_may_be_omitted_can_be_optional_too() {
+    let rubric = format!("{RUBRIC} assert CANCEL = [](cancel -> <>p[1].enter)");
+    let flags = |optional| format!("--with rubric.lts --may-omit cancel --optional {optional}");
+    assert_marks(&rubric, &flags("cancel"), &[(RIGHT, "pass", "")]);
+    assert_marks(&rubric, &flags("cancle"), &[(RIGHT, "error", "cannot be optional")]);
+}

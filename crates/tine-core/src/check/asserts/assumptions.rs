@@ -9,19 +9,19 @@ use tine_lts::{Label, Network, Role, RuleId};
 use tine_report::{Diagnostic, listed};
 
 use crate::explain::Explainer;
-use crate::names::Pattern;
+use crate::names::{AssertScope, Pattern};
 
 /// The actions that fairness never forces. As in hiding, a label stands for all that begin with it.
 pub(super) struct Optional {
     patterns: Vec<Pattern>,
-    /// The labels of the targets so far.
+    /// The labels of the targets so far, and of a rubric.
     known: BTreeSet<Label>,
 }
 
 impl Optional {
-    pub fn new(texts: &[String], compiled: &tine_compile::Model) -> Optional {
-        let patterns = texts.iter().map(|text| Pattern::new(text, compiled)).collect();
-        Optional { patterns, known: BTreeSet::new() }
+    pub fn new(texts: &[String], scope: &AssertScope) -> Optional {
+        let patterns = texts.iter().map(|text| Pattern::new(text, scope.compiled)).collect();
+        Optional { patterns, known: scope.given_actions.iter().cloned().collect() }
     }
 
     /// The optional rules of a network, sorted.

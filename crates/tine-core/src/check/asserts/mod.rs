@@ -87,7 +87,7 @@ impl<'a> Asserts<'a> {
             questions,
             assumptions,
             modes: request.fairness.iter().copied().sorted().dedup().collect(),
-            optional: Optional::new(&request.optional, compiled),
+            optional: Optional::new(&request.optional, scope),
             scope,
         }
     }

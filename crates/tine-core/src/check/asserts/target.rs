@@ -224,28 +224,32 @@ impl<'t> TargetAsserts<'_, 't> {
         let Ok(system) = subject.system(verdicts::precision_for(subject, &item.written)) else {
             return Vec::new();
         };
-        let has_assumptions = runs.is_some_and(|it| it.premise.is_some());
+        // A safety verdict has no fairness of its own, but the assumptions do.
+        let mode = held.fairness.or(self.asserts.liveness_modes().pop());
+        let assuming = runs.filter(|it| it.premise.is_some());
+        let denial = |formula: &Formula| (!formula.clone()).including_initial_state();
+        let surely_holds = |runs: Option<&InfiniteRuns>, formula: &Formula| {
+            runs.zip(mode)
+                .is_some_and(|(it, mode)| it.checker.surely_holds(&it.claim(formula), mode))
+        };
+        let is_assumed_away = |formula: &Formula| surely_holds(assuming, &denial(formula));
         let is_excluded = |premise: &Formula| {
-            let negation = (!premise.clone()).including_initial_state();
-            if negation.is_safety() {
-                let (optional, settings) =
-                    (self.asserts.optional.rules(system), subject.settings.with_any_run());
-                let holds =
-                    check_safety_assert(system, &negation, &optional, settings).verdict.holds();
-                if holds || !has_assumptions {
-                    return holds;
-                }
+            let denial = denial(premise);
+            if !denial.is_safety() {
+                return surely_holds(runs, &denial);
             }
-            runs.zip(held.fairness)
-                .is_some_and(|(it, mode)| it.checker.surely_holds(&it.claim(&negation), mode))
+            let (optional, settings) =
+                (self.asserts.optional.rules(system), subject.settings.with_any_run());
+            check_safety_assert(system, &denial, &optional, settings).verdict.holds()
+                || is_assumed_away(premise)
         };
         vacuity::warnings(
             subject,
             &item.assert,
             &item.written,
             system,
-            has_assumptions,
             is_excluded,
+            is_assumed_away,
         )
     }
 

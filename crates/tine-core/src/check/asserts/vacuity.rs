@@ -18,14 +18,14 @@ const DEAD_ACTION: Code = Code("dead-action");
 pub const VACUOUS_ASSERT: Code = Code("vacuous-assert");
 
 /// The warnings on an assert that holds in `system`. `is_excluded` tells whether no fair run
-/// satisfies a premise.
+/// satisfies a premise, and `is_assumed_away` whether there are assumptions that rule a formula out.
 pub(super) fn warnings(
     subject: Subject,
     assert: &Assert,
     formula: &Formula,
     system: &Network,
-    has_assumptions: bool,
     is_excluded: impl Fn(&Formula) -> bool,
+    is_assumed_away: impl Fn(&Formula) -> bool,
 ) -> Vec<Diagnostic> {
     let (premises, triggers) = conditions(formula);
     let fluents = formula.fluents();
@@ -43,7 +43,7 @@ pub(super) fn warnings(
     let mut never = never_true(system, &asked.collect_vec(), subject.settings).into_iter();
     let constant = fluents.iter().filter(|_| never.next() == Some(true)).collect_vec();
     let dead = actions.into_iter().filter(|_| never.next() == Some(true)).collect_vec();
-    let unmet = triggers.iter().filter(|_| never.next() == Some(true)).collect_vec();
+    let (unmet, met): (Vec<_>, Vec<_>) = triggers.iter().partition(|_| never.next() == Some(true));
 
     let (name, target) = (&assert.name, &subject.target.name);
     let warning = |code, message| Diagnostic::warning(code, assert.span.clone(), message);
@@ -61,12 +61,11 @@ pub(super) fn warnings(
     }
     if !unmet.is_empty() {
         warnings.push(vacuous("no run has the trigger", &unmet));
-    } else if has_assumptions
-        && !triggers.is_empty()
-        && is_excluded(&Formula::Eventually(Formula::Any(triggers.clone()).into()))
-    {
-        let all = triggers.iter().collect_vec();
-        warnings.push(vacuous("no run that meets the assumptions has the trigger", &all));
+    }
+    let happens = |trigger: &Formula| Formula::Eventually(trigger.clone().into());
+    let ruled_out = met.into_iter().filter(|it| is_assumed_away(&happens(it))).collect_vec();
+    if !ruled_out.is_empty() {
+        warnings.push(vacuous("no run that meets the assumptions has the trigger", &ruled_out));
     }
     if formula.reads_state() && formula.is_proposition() {
         let message = format!("assert `{name}` is judged in the initial state alone");

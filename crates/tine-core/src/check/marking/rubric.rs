@@ -71,7 +71,7 @@ impl<'a> Rubric<'a> {
         questions.deadlock &= !allowed.deadlock;
         questions.errors &= !allowed.error;
 
-        let scope = AssertScope::knowing(compiled, self.actions.known.clone(), settings.budget);
+        let scope = AssertScope::knowing(compiled, &self.actions.known, settings.budget);
         let mut checker = TargetChecker::new(model, request, &questions, &scope, settings, report);
         checker.judge(subject, false);
         let mut report = checker.finish();
