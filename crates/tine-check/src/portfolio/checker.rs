@@ -11,11 +11,13 @@ use super::Settings;
 use super::liveness::{Answers, LivenessRace};
 use crate::answer::{Answer, Verdict};
 use crate::engines::explicit::Liveness;
-use crate::evidence::{ActionFairness, Counterexample, Lasso};
+use crate::evidence::{ActionFairness, Counterexample, Lasso, positions};
 use crate::observers::with_fluents_for_conditions;
 
 /// The most work that goes into a question whose answer is only a warning.
 const WORK_FOR_A_WARNING: u64 = 10_000_000;
+/// The most runs of a large system that are sought for one warning.
+const RUNS_FOR_A_WARNING: usize = 4;
 
 pub struct Checker<'a> {
     pub network: &'a Network,
@@ -73,11 +75,48 @@ impl<'a> Checker<'a> {
 
     /// Whether it is certain that the formula holds in this mode. No large product is built for it.
     pub fn surely_holds(&self, formula: &Formula, mode: Fairness) -> bool {
+        self.judge_cheaply(formula, mode).is_some_and(|answer| answer.verdict.holds())
+    }
+
+    /// Those of the propositions that are certainly never true on a fair run that meets the premise.
+    /// One run usually shows many to be true, so they are not judged one by one.
+    pub fn surely_never<'f>(
+        &self,
+        mut propositions: Vec<&'f Formula>,
+        premise: &Formula,
+        mode: Fairness,
+    ) -> Vec<&'f Formula> {
+        let happens = |it: Formula| Formula::Eventually(it.into());
+        for runs in 0.. {
+            if propositions.is_empty() || runs >= RUNS_FOR_A_WARNING && !self.has_product() {
+                break;
+            }
+            let any = Formula::Any(propositions.iter().copied().cloned().collect());
+            let denial = (!happens(any)).including_initial_state();
+            let claim = Formula::Implies(premise.clone().into(), denial.into());
+            let lasso = match self.judge_cheaply(&claim, mode).map(|answer| answer.verdict) {
+                Some(Verdict::Holds) => return propositions,
+                Some(Verdict::Violated(found)) => found.lasso,
+                _ => break,
+            };
+            let [stem, cycle] = [&lasso.stem, &lasso.cycle].map(|it| positions(self.network, it));
+            let before = propositions.len();
+            propositions.retain(|&it| {
+                !happens(it.clone()).including_initial_state().holds_on_lasso(&stem, &cycle)
+            });
+            if propositions.len() == before {
+                break;
+            }
+        }
+        Vec::new()
+    }
+
+    fn judge_cheaply(&self, formula: &Formula, mode: Fairness) -> Option<Answer<Counterexample>> {
         let raced =
             self.race(&[formula.conjuncts()], &[mode], WORK_FOR_A_WARNING).remove(0).remove(0);
-        let explicit =
-            || self.has_product().then(|| self.judge_explicitly(formula, &[mode]).remove(0));
-        raced.or_else(explicit).is_some_and(|answer| answer.verdict.holds())
+        raced.or_else(|| {
+            self.has_product().then(|| self.judge_explicitly(formula, &[mode]).remove(0))
+        })
     }
 
     /// As [`Self::witness`], for a caller that will show no run.

@@ -226,31 +226,26 @@ impl<'t> TargetAsserts<'_, 't> {
         };
         // A safety verdict has no fairness of its own, but the assumptions do.
         let mode = held.fairness.or(self.asserts.liveness_modes().pop());
-        let assuming = runs.filter(|it| it.premise.is_some());
-        let denial = |formula: &Formula| (!formula.clone()).including_initial_state();
-        let surely_holds = |runs: Option<&InfiniteRuns>, formula: &Formula| {
-            runs.zip(mode)
-                .is_some_and(|(it, mode)| it.checker.surely_holds(&it.claim(formula), mode))
-        };
-        let is_assumed_away = |formula: &Formula| surely_holds(assuming, &denial(formula));
+        let runs = runs.zip(mode);
+        let assumed = runs.and_then(|(runs, mode)| Some((runs, runs.premise.as_ref()?, mode)));
         let is_excluded = |premise: &Formula| {
-            let denial = denial(premise);
-            if !denial.is_safety() {
-                return surely_holds(runs, &denial);
+            let negation = (!premise.clone()).including_initial_state();
+            if negation.is_safety() {
+                let (optional, settings) =
+                    (self.asserts.optional.rules(system), subject.settings.with_any_run());
+                let holds =
+                    check_safety_assert(system, &negation, &optional, settings).verdict.holds();
+                if holds || assumed.is_none() {
+                    return holds;
+                }
             }
-            let (optional, settings) =
-                (self.asserts.optional.rules(system), subject.settings.with_any_run());
-            check_safety_assert(system, &denial, &optional, settings).verdict.holds()
-                || is_assumed_away(premise)
+            runs.is_some_and(|(it, mode)| it.checker.surely_holds(&it.claim(&negation), mode))
         };
-        vacuity::warnings(
-            subject,
-            &item.assert,
-            &item.written,
-            system,
-            is_excluded,
-            is_assumed_away,
-        )
+        vacuity::warnings(subject, &item.assert, &item.written, system, is_excluded, |triggers| {
+            assumed.map_or(Vec::new(), |(runs, premise, mode)| {
+                runs.checker.surely_never(triggers, premise, mode)
+            })
+        })
     }
 
     fn unanswered(&self, question: &Question, limit: &Limit) -> Vec<Finding> {

@@ -18,14 +18,14 @@ const DEAD_ACTION: Code = Code("dead-action");
 pub const VACUOUS_ASSERT: Code = Code("vacuous-assert");
 
 /// The warnings on an assert that holds in `system`. `is_excluded` tells whether no fair run
-/// satisfies a premise, and `is_assumed_away` whether there are assumptions that rule a formula out.
+/// satisfies a premise, and `assumed_away` keeps the triggers that the assumptions rule out.
 pub(super) fn warnings(
     subject: Subject,
     assert: &Assert,
     formula: &Formula,
     system: &Network,
     is_excluded: impl Fn(&Formula) -> bool,
-    is_assumed_away: impl Fn(&Formula) -> bool,
+    assumed_away: impl Fn(Vec<&Formula>) -> Vec<&Formula>,
 ) -> Vec<Diagnostic> {
     let (premises, triggers) = conditions(formula);
     let fluents = formula.fluents();
@@ -62,8 +62,7 @@ pub(super) fn warnings(
     if !unmet.is_empty() {
         warnings.push(vacuous("no run has the trigger", &unmet));
     }
-    let happens = |trigger: &Formula| Formula::Eventually(trigger.clone().into());
-    let ruled_out = met.into_iter().filter(|it| is_assumed_away(&happens(it))).collect_vec();
+    let ruled_out = assumed_away(met);
     if !ruled_out.is_empty() {
         warnings.push(vacuous("no run that meets the assumptions has the trigger", &ruled_out));
     }
