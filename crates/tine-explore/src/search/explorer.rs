@@ -18,7 +18,7 @@ use crate::workers::Workers;
 const WIDE_LEVEL: usize = 8192;
 /// A batch aims at this many words of successors, so that it stays in the cache.
 const BATCH_WORDS: usize = 4096;
-const BATCHES_PER_THREAD: usize = 32;
+const BATCHES_PER_THREAD: usize = 64;
 /// A thread spends under half of its time in the table, so two can share a shard with little waiting.
 const THREADS_PER_SHARD: usize = 2;
 /// Finding the representative of a successor costs about this many times what storing it does.

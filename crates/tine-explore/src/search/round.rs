@@ -20,7 +20,7 @@ use crate::store::visited::{Scrambler, Visited};
 use crate::workers::Workers;
 
 /// A thread that would have to wait expands another batch, until it has this many.
-const MAX_IN_FLIGHT: usize = 6;
+const MAX_EXPANDED: usize = 6;
 
 /// Hands out a round's parents, each batch with a ticket.
 pub(super) struct Feed<'a> {
@@ -44,8 +44,9 @@ impl Feed<'_> {
 #[repr(align(128))] // Threads write to neighbouring lanes.
 pub(super) struct Lane {
     idle: Vec<Batch>,
-    /// Expanded batches, with their tickets.
-    in_flight: VecDeque<(usize, Batch)>,
+    /// The batches that have passed each stage, with their tickets.
+    expanded: VecDeque<(usize, Batch)>,
+    inserted: Vec<(usize, Batch)>,
     finished: Vec<(usize, Summary)>,
 }
 
@@ -97,24 +98,28 @@ impl<'a> Round<'a> {
         self.shards.iter().for_each(TicketLock::close);
     }
 
-    /// Returns when the feed is empty, or another lane has failed.
-    fn work(&self, Lane { idle, in_flight, finished }: &mut Lane) -> Result<(), Limit> {
+    /// Returns when the feed is empty, or another lane has failed. The table is what threads wait
+    /// for, so a batch whose turn has come goes before all other work.
+    fn work(&self, Lane { idle, expanded, inserted, finished }: &mut Lane) -> Result<(), Limit> {
         let tree = self.tree.as_ref().map(|(tree, _)| *tree);
+        let take = || self.feed.lock().take();
         loop {
-            let is_ready = |(ticket, _): &(usize, _)| self.shards[0].is_ready_for(*ticket);
-            let may_expand =
-                in_flight.len() < MAX_IN_FLIGHT && !in_flight.front().is_some_and(is_ready);
-            let taken = may_expand.then(|| self.feed.lock().take()).flatten();
-            if let Some((ticket, first, block)) = taken {
+            let has_turn = expanded.front().is_some_and(|it| self.shards[0].is_ready_for(it.0));
+            if !has_turn && let Some((ticket, mut batch)) = inserted.pop() {
+                finished.push((ticket, batch.finish(self.plan)));
+                idle.push(batch);
+            } else if !has_turn
+                && expanded.len() < MAX_EXPANDED
+                && let Some((ticket, first, block)) = take()
+            {
                 self.budget.poll()?;
                 let mut batch = idle.pop().unwrap_or_default();
                 batch.expand(first, block, self.plan, tree, self.scrambler, self.found)?;
-                in_flight.push_back((ticket, batch));
-            } else if let Some((ticket, mut batch)) = in_flight.pop_front()
+                expanded.push_back((ticket, batch));
+            } else if let Some((ticket, mut batch)) = expanded.pop_front()
                 && self.insert(ticket, &mut batch)?
             {
-                finished.push((ticket, batch.finish(self.plan)));
-                idle.push(batch);
+                inserted.push((ticket, batch));
             } else {
                 return Ok(());
             }
