@@ -135,6 +135,7 @@ impl Effects {
         let vectors = vectors.collect();
         let suffices =
             |&count: &usize| all.iter().filter(|it| it.len() > count).count() <= all.len() / 16;
+        // The loops tell from `unrolled` alone whether a single word is a vector.
         let unrolled =
             (usize::from(!is_vector)..MAX_UNROLLED).find(suffices).unwrap_or(MAX_UNROLLED);
         let (mut patches, mut rest) = (Vec::new(), Vec::<Box<[Patch]>>::new());
@@ -202,6 +203,7 @@ impl Effects {
                 let [keep, add] = vectors[event as usize];
                 state = std::array::from_fn(|at| (state[at] & keep[at]).wrapping_add(add[at]));
             }
+            // A single word stays in a register. Of several, a patch picks one in memory.
             if WIDTH == 1 {
                 apply_all(unrolled::<UNROLLED>(patches, event), &mut state, targets);
                 *successor = state;

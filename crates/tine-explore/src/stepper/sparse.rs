@@ -342,6 +342,7 @@ impl Sparse {
             }
             outcomes = outcomes.saturating_mul(choices.len());
         }
+        // Steps that sleep take no room, but their count must not overflow.
         if outcomes > MAX_SUCCESSOR_WORDS / self.width {
             return Err(self.too_many_successors());
         }

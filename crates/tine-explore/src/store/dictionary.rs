@@ -59,7 +59,7 @@ impl Dictionary {
     }
 
     /// Replaces each word's entry in `numbers` by its number, if it has one, and else by `missing`.
-    /// Three short loops let the processor wait for many misses of the cache at once.
+    /// Short loops let the processor wait for many misses of the cache at once.
     #[inline(always)]
     pub fn look_up(
         &self,
@@ -69,9 +69,9 @@ impl Dictionary {
         missing: u32,
     ) {
         let (words, lines, tag) = (self.words(), &self.lines[..], self.tag);
+        // Each entry is first the word's hash, then a guess at its number, and last the answer.
+        let numbers = &mut numbers[..wanted.len()];
         numbers.iter_mut().zip(wanted).for_each(|(number, &word)| *number = hash(word));
-        let last = lines.len() - 1;
-        let (lines, numbers) = (&lines[..=last], &mut numbers[..wanted.len()]);
         numbers.iter().take(LOOKAHEAD).for_each(|&hash| prefetch(lines, home(hash, lines)));
         for at in 0..numbers.len() {
             if let Some(&ahead) = numbers.get(at + LOOKAHEAD) {

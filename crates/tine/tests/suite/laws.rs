@@ -272,6 +272,7 @@ fn a_trigger_that_only_the_assumptions_rule_out_is_vacuous() {
     };
     for formula in ["[](req -> <>ack)", "[](req -> X ack)"] {
         let warns = |system| warning(system, formula).contains("holds vacuously");
+        assert!(warns("P = (tick -> P | req -> L | ack -> P), L = (idle -> L)."), "{formula}");
         assert!(warns("P = (tick -> P | req -> ack -> L), L = (idle -> L)."), "{formula}");
         assert!(!warns("P = (tick -> P | req -> ack -> P)."), "{formula}");
     }
